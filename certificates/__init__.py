@@ -1,0 +1,5 @@
+"""Checkers that turn any proposed point into proved bounds, trusting no solver."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

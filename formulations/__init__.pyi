@@ -1,0 +1,3 @@
+from . import nuclear as nuclear
+from . import partition as partition
+from . import subgraph as subgraph

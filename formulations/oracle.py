@@ -1,0 +1,57 @@
+"""Run a CVXPY model on SCS or Clarabel, and let a checker judge what comes back."""
+
+import warnings
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import cvxpy as cp
+
+from graphcert.problems.errors import TooLargeError
+from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.solution import Bracket
+
+# Clarabel factorises a dense block with (n²/2)² entries for an n×n semidefinite cone.
+MAX_CONE_SIZE = {"scs": 1000, "clarabel": 120}
+
+
+def require_small(size: int, solver: str, alternative: str) -> None:
+    """Refuse, before any model is built, a semidefinite cone that the solver would not finish."""
+    if size > MAX_CONE_SIZE[solver]:
+        raise TooLargeError(
+            f"This model needs a {size:,}×{size:,} semidefinite cone, and {solver} is limited to "
+            f"{MAX_CONE_SIZE[solver]:,} rows. Use {alternative}."
+        )
+
+
+def oracle_steps(model: Any, solver: str, goal: Goal, judge: Callable[[], Bracket]) -> Steps:
+    """Solve a `cvxpy.Problem` ever more accurately, and yield the bracket of each answer.
+
+    A conic solver's tolerance is on its residuals, not on the proved gap, and its status is never
+    used. `judge` reads the model's variables and hands them to the checker.
+    """
+    for tightening in (1e-1, 1e-3, 1e-5):
+        accuracy = max(goal.tol * tightening, 1e-12)
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                model.solve(solver=solver.upper(), **_settings(solver, accuracy, goal))
+        except cp.SolverError:
+            return
+        if all(variable.value is not None for variable in model.variables()):
+            yield judge()
+
+
+def _settings(solver: str, accuracy: float, goal: Goal) -> dict[str, Any]:
+    seconds = max(goal.seconds_left, 1e-3)
+    if solver == "scs":
+        # SCS reads a time limit of 0 as none.
+        limit = 0 if seconds == inf else seconds
+        return {"eps_abs": accuracy, "eps_rel": accuracy, "time_limit_secs": limit}
+    accuracy = min(accuracy, 1e-8)
+    return {
+        "tol_gap_abs": accuracy,
+        "tol_gap_rel": accuracy,
+        "tol_feas": accuracy,
+        "time_limit": seconds,
+    }

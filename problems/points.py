@@ -1,0 +1,79 @@
+"""Feasible points of the programs, held in the smallest form that defines them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from graphcert.problems.arrays import Floats, Ints, frozen
+from graphcert.problems.memory import require_memory
+
+
+class Point(Protocol):
+    """Anything that can build its n×n matrix Y or M."""
+
+    def matrix(self) -> Floats: ...
+
+
+def require_matrix_memory(n: int) -> None:
+    """Refuse to build an n×n matrix that cannot fit."""
+    require_memory(8 * n * n, f"The {n:,}×{n:,} matrix", "Use the factored form in `.primal`.")
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """A point given entry by entry."""
+
+    entries: Floats
+
+    def __post_init__(self) -> None:
+        frozen(self.entries)
+
+    def matrix(self) -> Floats:
+        return self.entries
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """The point Y = HHᵀ of a clustering.
+
+    Attributes:
+        labels: Each node's cluster, from 0 to r − 1 with none empty, or −1 for an outlier.
+    """
+
+    labels: Ints
+
+    def __post_init__(self) -> None:
+        frozen(self.labels)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """k_m, the number of nodes in each cluster."""
+        return frozen(np.bincount(self.labels[self.labels >= 0]))
+
+    @cached_property
+    def indicator(self) -> "sparse.csr_array[np.float64]":
+        """H, n×r, with a 1 in the column of each node's cluster and a zero row for an outlier."""
+        clustered = self.labels >= 0
+        starts = np.concatenate([[0], np.cumsum(clustered)]).astype(np.int32)
+        columns = self.labels[clustered].astype(np.int32)
+        shape = (len(self.labels), len(self.sizes))
+        return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=shape)
+
+    def matrix(self) -> Floats:
+        z = self.labels
+        require_matrix_memory(len(z))
+        return np.asarray((z[:, None] == z) & (z >= 0), dtype=np.float64)
+
+
+def by_falling_size(labels: Ints) -> Ints:
+    """Renumber clusters from 0 by falling size, ties by their first node; outliers stay −1."""
+    clustered = labels >= 0
+    _, first, cluster, sizes = np.unique(
+        labels[clustered], return_index=True, return_inverse=True, return_counts=True
+    )
+    renumbered = np.full(len(labels), -1)
+    renumbered[clustered] = np.argsort(np.lexsort((first, -sizes)))[cluster]
+    return renumbered

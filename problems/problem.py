@@ -1,0 +1,38 @@
+"""What the convex programs have in common."""
+
+import math
+from numbers import Real
+from typing import Any, ClassVar
+
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+
+
+class Problem:
+    """Validated data that nobody changes. A solver takes one and returns a new `Solution`."""
+
+    kind: ClassVar[str]
+    maximises: ClassVar[bool]
+    graph: Graph
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed; make a new one.")
+
+    @property
+    def default_solver(self) -> str:
+        """The name of the fast solver for this problem."""
+        return "alm"
+
+    def gap_scale(self, lower: float, upper: float) -> float:
+        """The size against which the width of a bracket is measured."""
+        return max(abs(lower), abs(upper))
+
+
+def positive(value: object, name: str) -> float:
+    """`value` as a float, if it is a finite number above 0."""
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number above 0, not {value!r}.")
+    return float(value)

@@ -1,0 +1,110 @@
+"""A proved bracket on an optimum, and a solver's run that ends in one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from graphcert.problems.arrays import Floats, frozen
+from graphcert.problems.points import Point
+from graphcert.problems.problem import Problem
+
+Status: TypeAlias = Literal["optimal", "time_limit", "iteration_limit", "interrupted", "stalled"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Bracket:
+    """lower ≤ optimum ≤ upper, with the evidence. Only the checkers make one.
+
+    Attributes:
+        primal: A feasible point that is at least as good as one end.
+        dual: What proves the other end, in the form that the problem's checker takes.
+        basis: What that proof rests on, as a phrase: "a Cholesky factorisation".
+        failure_probability: The chance that a random start misled the proof; 0 if none was used.
+        details: Further figures that a solver reports, by name.
+    """
+
+    problem: Problem
+    lower: float
+    upper: float
+    primal: Point
+    dual: Any
+    basis: str
+    failure_probability: float = 0.0
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def value(self) -> float:
+        """The end that the feasible point reaches."""
+        return self.lower if self.problem.maximises else self.upper
+
+    @property
+    def bound(self) -> float:
+        """The end that no feasible point can beat."""
+        return self.upper if self.problem.maximises else self.lower
+
+    @property
+    def gap(self) -> float:
+        """The relative width, which tolerances refer to."""
+        width = self.upper - self.lower
+        if width <= 0:
+            return 0.0
+        scale = self.problem.gap_scale(self.lower, self.upper)
+        return width / scale if scale > 0 and math.isfinite(width) else math.inf
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The feasible point as an n×n array, Y or M."""
+        return frozen(self.primal.matrix())
+
+    def tightened(self, later: "Bracket") -> "Bracket":
+        """The better end of each side, with its evidence. Ties keep this bracket's."""
+        low = later if later.lower > self.lower else self
+        high = later if later.upper < self.upper else self
+        reached, proved = (low, high) if self.problem.maximises else (high, low)
+        return replace(
+            proved,
+            lower=low.lower,
+            upper=high.upper,
+            primal=reached.primal,
+            details={**self.details, **later.details},
+        )
+
+    def __repr__(self) -> str:
+        return f"Bracket([{self.lower:.10g}, {self.upper:.10g}], gap {self.gap:.1e})"
+
+
+class Progress(NamedTuple):
+    """The best proved bracket at one moment of a run."""
+
+    iteration: int
+    seconds: float
+    lower: float
+    upper: float
+    gap: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Solution(Bracket):
+    """The best bracket of a run, and why the run ended.
+
+    Attributes:
+        status: "optimal" only if the gap is at most `tol`; otherwise why the solver stopped.
+        message: The same as a sentence, with what to try next.
+        history: The best bracket after each check.
+    """
+
+    status: Status
+    message: str
+    solver: str
+    tol: float
+    iterations: int
+    seconds: float
+    history: tuple[Progress, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"Solution({self.status}, [{self.lower:.10g}, {self.upper:.10g}], "
+            f"gap {self.gap:.1e}, solver {self.solver!r})"
+        )

@@ -1,0 +1,72 @@
+"""The one loop that runs every solver, keeps its best bracket and says why it stopped."""
+
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TypeAlias
+
+from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.solution import Bracket, Progress, Solution, Status
+
+Callback: TypeAlias = Callable[[Progress], object]
+
+_MESSAGES: dict[Status, str] = {
+    "optimal": "The proved gap {gap:.1e} meets the tolerance {tol:g}.",
+    "time_limit": "Time ran out at a proved gap of {gap:.1e}; allow more to narrow it.",
+    "iteration_limit": "Iterations ran out at a proved gap of {gap:.1e}; allow more to narrow it.",
+    "interrupted": "Interrupted at a proved gap of {gap:.1e}; a warm start goes on from here.",
+    "stalled": "The solver could not prove a gap below {gap:.1e}; try another, or a larger tol.",
+}
+
+
+def drive(
+    name: str,
+    steps: Steps,
+    goal: Goal,
+    *,
+    trivial: Callable[[], Bracket],
+    max_iterations: int | None = None,
+    callback: Callback | None = None,
+) -> Solution:
+    """Take steps until the gap meets `goal.tol`, a limit is reached or the solver ends.
+
+    Args:
+        trivial: Gives the bracket to return if the run ends before the solver's first.
+        callback: Called after each check. Like Ctrl-C, raising StopIteration interrupts the run.
+    """
+    started = time.monotonic()
+    best: Bracket | None = None
+    history: list[Progress] = []
+    status: Status = "stalled"
+    iteration = 0
+    try:
+        for iteration, bracket in enumerate(steps, start=1):
+            if bracket is not None:
+                best = bracket if best is None else best.tightened(bracket)
+                seconds = time.monotonic() - started
+                history.append(Progress(iteration, seconds, best.lower, best.upper, best.gap))
+                if callback is not None:
+                    callback(history[-1])
+                if best.gap <= goal.tol:
+                    break
+            if goal.seconds_left == 0:
+                status = "time_limit"
+                break
+            if iteration == max_iterations:
+                status = "iteration_limit"
+                break
+    except (KeyboardInterrupt, StopIteration):
+        status = "interrupted"
+    best = best or trivial()
+    if best.gap <= goal.tol:
+        status = "optimal"
+    return Solution(
+        **{field.name: getattr(best, field.name) for field in fields(Bracket)},
+        status=status,
+        message=_MESSAGES[status].format(gap=best.gap, tol=goal.tol),
+        solver=name,
+        tol=goal.tol,
+        iterations=iteration,
+        seconds=time.monotonic() - started,
+        history=tuple(history),
+    )

@@ -1,0 +1,1 @@
+"""Reading graphs and tables from files, and writing results to them."""

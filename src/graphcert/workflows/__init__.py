@@ -1,0 +1,1 @@
+"""Whole tasks in one call: from a graph to a result that says what is proved."""
