@@ -1,0 +1,94 @@
+"""The planted partition model: a pair is joined with probability p in a cluster, else with q."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from graphcert.problems.align import OUTLIER
+from graphcert.problems.arrays import Ints, frozen
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+from graphcert.problems.memory import require_memory
+
+BYTES_PER_EDGE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class PlantedPartition:
+    """A sampled graph with its truth.
+
+    Attributes:
+        labels: Each node's cluster, or −1 for an outlier.
+        p: The chance of an edge inside a cluster, missing observations allowed for.
+        q: The same for every other pair.
+    """
+
+    graph: Graph
+    labels: Ints
+    p: float
+    q: float
+
+
+def planted_partition(
+    sizes: Sequence[int],
+    p: float,
+    q: float,
+    *,
+    outliers: int = 0,
+    observed: float = 1.0,
+    shuffle: bool = False,
+    seed: int = 0,
+) -> PlantedPartition:
+    """Sample the model in time linear in its nodes and edges.
+
+    Args:
+        sizes: The number of nodes in each cluster.
+        outliers: The number of further nodes, which are in no cluster.
+        observed: The chance that a pair is observed. One that is not counts as a non-edge.
+        shuffle: Put the nodes in random order, not cluster by cluster.
+    """
+    for name, probability in (("p", p), ("q", q), ("observed", observed)):
+        if not 0 <= probability <= 1:
+            raise InputError(f"{name} is a probability, so it cannot be {probability!r}.")
+    if not all(isinstance(size, Integral) and size > 0 for size in sizes):
+        raise InputError(f"Cluster sizes must be whole numbers above 0, not {list(sizes)}.")
+    n = int(sum(sizes) + outliers)
+    if outliers < 0 or n == 0:
+        raise InputError("The model needs at least one node, and outliers cannot be negative.")
+    p, q = p * observed, q * observed
+    expected_edges = ((p - q) * sum(float(size) ** 2 for size in sizes) + q * n * n) / 2
+    require_memory(BYTES_PER_EDGE * (expected_edges + n), "This graph", "Lower n, p or q.")
+
+    rng = np.random.default_rng(seed)
+    counts = np.asarray(sizes, dtype=np.int64)
+    labels = np.append(np.repeat(np.arange(len(counts)), counts), np.full(outliers, OUTLIER))
+    following = np.arange(1, n + 1)
+    cluster_end = np.append(np.repeat(np.cumsum(counts), counts), following[n - outliers :])
+    inside = _sample_rows(following, cluster_end, p, rng)
+    between = _sample_rows(cluster_end, np.full(n, n), q, rng)
+    ends = np.concatenate([inside, between], axis=1)
+    if shuffle:
+        position = rng.permutation(n)
+        ends, labels = position[ends], labels[np.argsort(position)]
+    return PlantedPartition(Graph.from_edges(n, ends[0], ends[1]), frozen(labels), p, q)
+
+
+def _sample_rows(start: Ints, stop: Ints, probability: float, rng: np.random.Generator) -> Ints:
+    """Keep each pair (i, j) with start_i ≤ j < stop_i with the given probability; 2×edges."""
+    row_ends = np.cumsum(stop - start)
+    kept = _successes(int(row_ends[-1]), probability, rng)
+    rows = np.repeat(np.arange(len(start)), np.diff(np.searchsorted(kept, row_ends), prepend=0))
+    return np.stack([rows, kept + (stop - row_ends)[rows]])
+
+
+def _successes(trials: int, probability: float, rng: np.random.Generator) -> Ints:
+    """Which of so many Bernoulli trials succeed. The waits between successes are geometric."""
+    found = np.array([-1])
+    while probability > 0 and found[-1] < trials:
+        expected = (trials - found[-1]) * probability
+        waits = rng.geometric(probability, math.ceil(expected + 4 * math.sqrt(expected)) + 1)
+        found = np.append(found, found[-1] + np.cumsum(np.minimum(waits, trials + 1)))
+    return found[1 : np.searchsorted(found, trials)]

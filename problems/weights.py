@@ -1,0 +1,109 @@
+"""The weights c_A and c_Ac of program (2): Theorem 1's, and ones that work at real sizes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.arrays import Floats
+from graphcert.problems.convert import as_graph
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph, GraphLike
+from graphcert.problems.points import Clusters
+from graphcert.problems.problem import positive
+from graphcert.problems.spectral import extreme_eigenpairs, spectral_guess
+
+# λ‖P⊥AP⊥‖. Planted clusters are recovered from about 1.1 to 2, and most often here.
+KAPPA = 1.5
+
+
+class Weights(NamedTuple):
+    """c_A and c_Ac, in the order that `ClusteringProblem(graph, *weights)` takes."""
+
+    c_edge: float
+    c_non_edge: float
+
+    @classmethod
+    def from_threshold(cls, threshold: float, scale: float) -> "Weights":
+        """The weights for which B = λ(A − tJ), given t and λ."""
+        return cls(scale * (1 - threshold), scale * threshold)
+
+
+def theorem_weights(n: int, p: float, q: float) -> Weights:
+    """Theorem 1's weights for n nodes, a lower bound p on one density and an upper bound q.
+
+        c_A  = min{ √((1−q)/q), √(n/log⁴n) } / (16 √(n log n))
+        c_Ac = min{ √(p/(1−p)), 1 } / (16 √(n log n))
+
+    They are reconstructed from the supplement's proofs, and asymptotic: on graphs that fit in
+    memory they are so small that the optimum is Y = 0.
+    """
+    if n < 2 or not 0 <= q < p <= 1:
+        raise InputError(f"Theorem 1 needs n ≥ 2 and 0 ≤ q < p ≤ 1, not n={n}, p={p}, q={q}.")
+    log_n = math.log(n)
+    unit = 1 / (16 * math.sqrt(n * log_n))
+    return Weights(
+        unit / math.sqrt(max(q / (1 - q), log_n**4 / n)),
+        unit / math.sqrt(max((1 - p) / p, 1)),
+    )
+
+
+def working_weights(
+    graph: GraphLike,
+    labels: NodeValues = None,
+    *,
+    n_clusters: int | None = None,
+    kappa: float = KAPPA,
+) -> Weights:
+    """Weights from the graph alone: t is the likelihood threshold and λ = κ/‖P⊥AP⊥‖.
+
+    Both come from a guessed clustering, whose indicators P⊥ projects away.
+
+    Args:
+        labels: The guess. By default it is spectral, with `n_clusters` clusters if that is given.
+    """
+    graph = as_graph(graph).unweighted()
+    guess = Clusters(
+        spectral_guess(graph, n_clusters) if labels is None else node_labels(graph, labels)
+    )
+    threshold = likelihood_threshold(*densities(graph, guess))
+    return Weights.from_threshold(threshold, positive(kappa, "kappa") / noise_norm(graph, guess))
+
+
+def inner_edges(graph: Graph, clusters: Clusters) -> int:
+    """The number of edges inside clusters."""
+    own = np.repeat(clusters.labels, np.diff(graph.adjacency.indptr))
+    return (
+        int(np.count_nonzero((own == clusters.labels[graph.adjacency.indices]) & (own >= 0))) // 2
+    )
+
+
+def densities(graph: Graph, clusters: Clusters) -> tuple[float, float]:
+    """Estimates of p and q. Half an edge and half a non-edge more keep each inside (0, 1)."""
+    inner_pairs = int(clusters.sizes @ (clusters.sizes - 1)) // 2
+    outer_pairs = math.comb(graph.n_nodes, 2) - inner_pairs
+    inner = inner_edges(graph, clusters)
+    return (inner + 0.5) / (inner_pairs + 1), (graph.n_edges - inner + 0.5) / (outer_pairs + 1)
+
+
+def likelihood_threshold(p: float, q: float) -> float:
+    """The density t at which a set of pairs is as likely under p as under q."""
+    if math.isclose(p, q):
+        return p
+    return math.log((1 - q) / (1 - p)) / math.log(p * (1 - q) / (q * (1 - p)))
+
+
+def noise_norm(graph: Graph, clusters: Clusters) -> float:
+    """An estimate of ‖P⊥AP⊥‖, but at least 1, since it is 0 for disjoint cliques."""
+    H = clusters.indicator
+
+    def project(V: Floats) -> Floats:
+        return np.asarray(V - H @ ((H.T @ V) / clusters.sizes[:, None]))
+
+    def noise(V: Floats) -> Floats:
+        V = project(V)
+        return project(graph.adjacency @ V + V)
+
+    values, _ = extreme_eigenpairs(noise, graph.n_nodes, 1, which="LM")
+    return max(abs(float(values[0])), 1.0)

@@ -1,0 +1,1 @@
+"""Test your own solver: reference instances, Hypothesis strategies and the harness."""
