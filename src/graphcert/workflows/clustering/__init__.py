@@ -1,0 +1,1 @@
+"""Clusters of a graph, each answer with what can be proved about it."""
