@@ -1,0 +1,1 @@
+"""Certificates of the connected subgraph SDP."""

@@ -1,0 +1,194 @@
+"""The connected subgraph SDP of Aksoylar, Orecchia and Saligrama.
+
+With a root r, degrees d_i, L_ij = (e_i − e_j)(e_i − e_j)ᵀ and τ = γ²/2,
+
+    maximise ⟨C,M⟩   subject to   M ⪰ 0,  M ≥ 0,  tr M = 1,  Q_γ(M) ⪰ 0,
+    Q_γ(M) = Σ_{ij∈E} M_ij L_ij − τ Σ_i d_i M_ii L_ri.
+
+P is the adjoint of Q_γ, and λ_max(C + P(Y)) bounds the optimum for every Y ⪰ 0. The program is
+posed on the root's component: elsewhere an edge forces M to 0, and a lone node is not connected.
+"""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from graphcert.problems.align import NodeValues, node_numbers
+from graphcert.problems.arrays import Floats, Ints, frozen
+from graphcert.problems.convert import as_graph
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph, GraphLike
+from graphcert.problems.points import require_matrix_memory
+from graphcert.problems.problem import Problem, positive
+
+Sparse: TypeAlias = "sparse.csr_array[np.float64]"
+
+# Within these limits τ and the optimum's bound Σ x_i² are ordinary float64 numbers.
+LARGEST_SIGNAL = 1e140
+GAMMA_RANGE = (1e-50, 1e50)
+
+
+class SubgraphProblem(Problem):
+    """The SDP for a signal x ≥ 0 on the nodes, with C = xxᵀ, or for any symmetric C ≥ 0.
+
+    Edge weights are ignored, with a note in `graph.notes`: the program counts edges.
+
+    Attributes:
+        root: The root's name; `root_position` is its row.
+        gamma: The conductance asked of the subgraph; `tau` is γ²/2.
+        signal: x for every node of the graph, or None for a general C.
+    """
+
+    kind = "subgraph"
+    maximises = True
+    root: Hashable
+    root_position: int
+    gamma: float
+    tau: float
+    signal: Floats | None
+
+    def __init__(
+        self,
+        graph: GraphLike,
+        signal: NodeValues = None,
+        *,
+        root: Hashable,
+        gamma: float,
+        C: Any = None,
+    ) -> None:
+        graph = as_graph(graph).unweighted()
+        gamma = positive(gamma, "gamma")
+        if not GAMMA_RANGE[0] <= gamma <= GAMMA_RANGE[1]:
+            raise InputError(f"gamma is {gamma:g}, but a conductance is usually from 0.01 to 1.")
+        if (signal is None) == (C is None):
+            raise InputError("Give either a signal or a matrix C, and not both.")
+        position = graph.position(root)
+        super().__init__(
+            graph=graph,
+            root=graph.nodes[position],
+            root_position=position,
+            gamma=gamma,
+            tau=gamma * gamma / 2,
+            signal=None if signal is None else _valid_signal(graph, signal),
+            **({} if C is None else {"C": _valid_matrix(graph, C)}),
+        )
+
+    @property
+    def default_solver(self) -> str:
+        return "mirror-descent" if self.signal is None else "saddle"
+
+    @cached_property
+    def C(self) -> Floats:
+        """The objective's n×n matrix, built on demand for a signal."""
+        assert self.signal is not None
+        require_matrix_memory(self.graph.n_nodes)
+        return frozen(np.outer(self.signal, self.signal))
+
+    @cached_property
+    def layers(self) -> tuple[Ints, Ints]:
+        """The root's component in breadth-first order, and the hops from the root in that order."""
+        from graphcert.problems.search import breadth_first
+
+        adjacency = self.graph.adjacency
+        order, hops = breadth_first(adjacency.indptr, adjacency.indices, self.root_position)
+        return frozen(order), frozen(hops)
+
+    @cached_property
+    def component(self) -> Ints:
+        """The rows of the root's component, rising."""
+        return frozen(np.sort(self.layers[0]))
+
+    @cached_property
+    def connected(self) -> "SubgraphProblem":
+        """The same program on the nodes of `component` alone."""
+        rows = self.component
+        if len(rows) == self.graph.n_nodes:
+            return self
+        return SubgraphProblem(
+            self.graph.subgraph(rows),
+            None if self.signal is None else self.signal[rows],
+            root=self.root,
+            gamma=self.gamma,
+            C=self.C[np.ix_(rows, rows)] if self.signal is None else None,
+        )
+
+    def Q(self, M: Floats, *, factored: bool = False) -> Sparse:
+        """Q_γ(M), not grounded. If `factored`, the argument is V, n or n×k, and M = VVᵀ."""
+        i, j = self.graph.edges
+        nodes = np.arange(self.graph.n_nodes)
+        if factored:
+            V = M.reshape(len(M), -1)
+            on_edges, on_diagonal = np.vecdot(V[i], V[j]), np.vecdot(V, V)
+        else:
+            on_edges, on_diagonal = (M[i, j] + M[j, i]) / 2, M.diagonal()
+        star = -self.tau * self.graph.degrees * on_diagonal
+        star[self.root_position] = 0
+        # One Laplacian, of the graph's edges and the star's together.
+        i, j = np.append(i, np.full_like(nodes, self.root_position)), np.append(j, nodes)
+        weights = np.append(on_edges, star)
+        degrees = np.bincount(i, weights, len(nodes)) + np.bincount(j, weights, len(nodes))
+        return _symmetric(i, j, -weights, degrees)
+
+    def P(self, Y: Floats, *, factored: bool = False) -> Sparse:
+        """P(Y), with ⟨Q_γ(M),Y⟩ = ⟨P(Y),M⟩. If `factored`, the argument is F and Y = FFᵀ."""
+
+        def squared_distances(i: Any, j: Any) -> Any:
+            """⟨L_ij,Y⟩"""
+            if factored:
+                differences = np.atleast_2d((Y[i] - Y[j]).T).T
+                return np.vecdot(differences, differences)
+            return Y[i, i] + Y[j, j] - Y[i, j] - Y[j, i]
+
+        i, j = self.graph.edges
+        to_root = squared_distances(np.arange(self.graph.n_nodes), self.root_position)
+        return _symmetric(
+            i, j, squared_distances(i, j) / 2, -self.tau * self.graph.degrees * to_root
+        )
+
+    def __repr__(self) -> str:
+        return f"SubgraphProblem({self.graph!r}, root={self.root!r}, gamma={self.gamma:g})"
+
+
+def _symmetric(i: Ints, j: Ints, off_diagonal: Floats, diagonal: Floats) -> Sparse:
+    nodes = np.arange(len(diagonal))
+    entries = np.concatenate([off_diagonal, off_diagonal, diagonal])
+    places = np.concatenate([i, j, nodes]), np.concatenate([j, i, nodes])
+    return sparse.csr_array((entries, places), shape=(len(nodes), len(nodes)))
+
+
+def _valid_signal(graph: Graph, signal: NodeValues) -> Floats:
+    x = node_numbers(graph, signal, "the signal")
+    if x.min() >= 0 and x.max() <= LARGEST_SIGNAL:
+        return frozen(x)
+    wrong, fault, advice = next(
+        case
+        for case in (
+            (np.isnan(x), "blank or NaN", "Fill in each blank; 0 means no signal."),
+            (x < 0, "negative", "The program needs x ≥ 0: take the positive part, or shift it."),
+            (x > LARGEST_SIGNAL, f"infinite or above {LARGEST_SIGNAL:g}", "Scale it down."),
+        )
+        if case[0].any()
+    )
+    raise InputError(
+        f"The signal is {fault} at {wrong.sum():,} of {len(x):,} nodes, "
+        f"first at {graph.nodes[int(wrong.argmax())]!r}. {advice}"
+    )
+
+
+def _valid_matrix(graph: Graph, C: Any) -> Floats:
+    n = graph.n_nodes
+    require_matrix_memory(n)
+    try:
+        entries = np.array(C.toarray() if sparse.issparse(C) else C, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("C must be a matrix of numbers.") from None
+    if entries.shape != (n, n):
+        raise InputError(f"The graph has {n} nodes, but C has shape {entries.shape}.")
+    if not (entries.min() >= 0 and entries.max() <= LARGEST_SIGNAL):
+        raise InputError(f"Each entry of C must be a number from 0 to {LARGEST_SIGNAL:g}.")
+    if not np.allclose(entries, entries.T, rtol=1e-9, atol=0):
+        raise InputError("C must be symmetric; (C + Cᵀ)/2 gives the same objective.")
+    return frozen((entries + entries.T) / 2)

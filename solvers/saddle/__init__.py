@@ -1,0 +1,1 @@
+"""The rank-one solver for C = xxᵀ."""
