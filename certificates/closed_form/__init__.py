@@ -1,0 +1,1 @@
+"""Certificates of optimality that need only the labels, and no solver."""

@@ -1,0 +1,1 @@
+"""Brackets on the semidefinite tightening of graph partitioning."""
