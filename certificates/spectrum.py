@@ -73,33 +73,60 @@ def norm_bound(matrix: Floats, estimate: float | None = None) -> float:
 
 
 def lanczos_estimates(
-    product: Callable[[Floats], Floats], n: int, seed: int, max_steps: int = 400
+    product: Callable[[Floats], Floats],
+    n: int,
+    seed: int,
+    max_steps: int = 400,
+    *,
+    two_sided: bool = False,
+    failure_probability: float = FAILURE_PROBABILITY,
 ) -> Iterator[Estimate]:
-    """Ever tighter estimates of λ_max of a positive semidefinite operator, one for each product.
+    """Ever tighter estimates of λ_max of a symmetric operator M, one for each product.
 
-    From a Gaussian start, k steps without restart give a Ritz value θ < (1 − η) λ_max with
-    probability at most 1.648 √n exp(−√η (2k − 1)) (Kuczyński and Woźniakowski, 1992). Each step is
-    given an equal share of FAILURE_PROBABILITY, so the caller may stop at whichever it likes.
-    The theorem assumes exact arithmetic.
+    From a random unit vector v, k Lanczos steps without restart give ‖p(M)v‖ = β_1⋯β_k, where p is
+    the monic polynomial whose roots are the Ritz values θ. The top eigenvector u has
+    |uᵀv| ≥ δ except with probability δ√n, and then δ |p(λ_max)| ≤ β_1⋯β_k. Beyond its last root p
+    rises, so this bounds λ_max. Unlike the Kuczyński–Woźniakowski bound it needs no shift to a
+    semidefinite operator, and one event covers all steps, so the caller may stop at any of them.
+    The argument assumes exact products, but not that the Lanczos vectors stay orthogonal.
+
+    Args:
+        two_sided: Estimate the norm ‖M‖ instead.
     """
-    log_odds = math.log(1.648 * math.sqrt(n) * max_steps / FAILURE_PROBABILITY)
-    vector = np.random.default_rng(seed).standard_normal(n)
+    # A stream of its own: whatever made the operator may have used the same seed.
+    vector = np.random.default_rng([seed, *b"start"]).standard_normal(n)
     vector /= np.linalg.norm(vector)
     previous = np.zeros(n)
     alphas: list[float] = []
     betas = [0.0]
+    log_limit = math.log(math.sqrt(n) / failure_probability)
+    upper = math.inf
     for k in range(1, max_steps + 1):
         residual = product(vector) - betas[-1] * previous
         alphas.append(float(vector @ residual))
         residual -= alphas[-1] * vector
-        theta = float(
-            eigvalsh_tridiagonal(alphas, betas[1:], select="i", select_range=(k - 1, k - 1))[0]
-        )
+        ritz = eigvalsh_tridiagonal(alphas, betas[1:], lapack_driver="sterf")
         betas.append(float(np.linalg.norm(residual)))
-        # With nothing left over, further steps would find the same θ.
-        exhausted = betas[-1] == 0
-        eta = (log_odds / (2 * (max_steps if exhausted else k) - 1)) ** 2
-        yield Estimate(theta, theta / (1 - eta) if eta < 1 else math.inf)
-        if exhausted:
+        # A residual at the level of rounding is no evidence of anything smaller.
+        noise = 4 * k * EPS * float(np.abs(ritz).max())
+        log_limit += math.log(max(betas[-1], noise, np.finfo(float).tiny))
+        sides = (ritz, -ritz[::-1]) if two_sided else (ritz,)
+        upper = min(upper, max(_last_crossing(side, log_limit) for side in sides) + noise)
+        yield Estimate(max(float(side[-1]) for side in sides), upper)
+        if betas[-1] == 0:
             return
         previous, vector = vector, residual / betas[-1]
+
+
+def _last_crossing(roots: Floats, log_limit: float) -> float:
+    """A point past which Σ log(t − root) exceeds `log_limit`, for roots in rising order."""
+    gaps = roots[-1] - roots
+    # The sum is convex in s = log(t − last root), so Newton's method stays above the crossing.
+    s = log_limit / len(roots)
+    for _ in range(12):
+        distance = math.exp(max(s, -700))
+        excess = float(np.log(distance + gaps).sum()) - log_limit
+        if excess < 1e-3:
+            break
+        s -= excess / float((distance / (distance + gaps)).sum())
+    return float(roots[-1]) + math.exp(max(s, -700))

@@ -1,0 +1,134 @@
+"""The closed-form certificate that a clustering is an optimum of program (2).
+
+Put U = H − BH. It must be at most 0 on each node's own cluster and at least 0 elsewhere. With Λ as
+in `multiplier`, W = B + Λ − U₀U₀ᵀ has WH = 0, so ‖W‖ ≤ 1 makes Z = B + Λ a dual point whose bound
+is the clustering's own objective. If all the inequalities are strict, the optimum is unique.
+
+Outliers form one more group. For an outlier i and j in cluster m, Λ_ij = U[i,m]/k_m; among
+outliers Λ is the constant max{0, −mean of B there}.
+
+The signs need a large scale λ and the norm a small one, so the test is narrow: it passes for
+κ = λ‖P⊥AP⊥‖ a little below 1, and never at the default κ = 1.5.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from graphcert.certificates.closed_form.multiplier import Links, Multiplier
+from graphcert.certificates.closed_form.operators import as_matrix, at_most_one
+from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.arrays import EPS, Floats
+from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.errors import InputError
+from graphcert.problems.points import Clusters, require_matrix_memory
+from graphcert.problems.solution import Bracket
+
+
+def certify_clustering(
+    problem: ClusteringProblem, clusters: Clusters | NodeValues, seed: int = 0
+) -> ClosedFormReport:
+    """Try to prove that Y = HHᵀ is an optimum of program (2), in memory linear in the edges.
+
+    Args:
+        clusters: Each node's cluster, or −1 for an outlier.
+        seed: The source of the Lanczos start, on graphs too large for a Cholesky factorisation.
+    """
+    n = problem.graph.n_nodes
+    if not isinstance(clusters, Clusters) or not clusters.sizes.all():
+        clusters = Clusters(node_labels(problem.graph, getattr(clusters, "labels", clusters)))
+    if len(clusters.labels) != n:
+        raise InputError(f"The graph has {n} nodes, but there are {len(clusters.labels)} labels.")
+    links = _links(problem, clusters)
+    if failure := _sign_failure(problem, clusters, links):
+        return failure
+    dual = _DualPoint(problem, clusters, links)
+    verdict = at_most_one(dual.off_clusters, n, seed, two_sided=True)
+    bracket = None
+    reason = inconclusive("‖W‖ could not be shown to be at most 1")
+    if verdict.excess is not None:
+        reason = f"The clustering is optimal, by a closed-form dual point and {verdict.basis}."
+        value = problem.clustering_objective(clusters)
+        rounding = 4 * links.tie * (problem.constant + value)
+        # Z/(1 + excess) is a dual point. It loses at most excess·‖Y‖_* at the optimum Y, where
+        # ‖Y‖_* is no more than the whole objective.
+        bracket = Bracket(
+            problem=problem,
+            lower=value * (1 - verdict.excess) - rounding,
+            upper=value * (1 + 8 * EPS),
+            primal=clusters,
+            dual=clusters,
+            basis=verdict.basis,
+            failure_probability=verdict.failure_probability,
+        )
+    return ClosedFormReport(
+        condition="‖W‖",
+        limit=1.0,
+        reason=reason,
+        basis=verdict.basis,
+        measure=verdict.measure,
+        failure_probability=verdict.failure_probability,
+        bracket=bracket,
+        dual_matrix=partial(_dual_matrix, dual, n) if bracket else None,
+    )
+
+
+class _DualPoint:
+    """The operators Z = B + Λ and W."""
+
+    def __init__(self, problem: ClusteringProblem, clusters: Clusters, links: Links) -> None:
+        self.problem, self.clusters = problem, clusters
+        r = len(clusters.sizes)
+        # Without the links into the outliers, U's column for them is constant, as Λ requires.
+        kept = np.where(links.targets == r, 0, links.found)
+        self.multiplier = Multiplier(links, kept, np.append(np.full(r, -1), 1))
+
+    def __call__(self, v: Floats) -> Floats:
+        product = self.problem.graph.adjacency @ v + v + self.multiplier @ v
+        return np.asarray(self.problem.scale * product)
+
+    def off_clusters(self, v: Floats) -> Floats:
+        H = self.clusters.indicator
+        return np.asarray(self(v) - H @ (H.T @ v / self.clusters.sizes[:, None]))
+
+
+def _dual_matrix(dual: _DualPoint, n: int) -> Floats:
+    require_matrix_memory(n)
+    return as_matrix(dual, n)
+
+
+def _links(problem: ClusteringProblem, clusters: Clusters) -> Links:
+    """E such that U/λ = t k − E: the edges, a_ii = 1, and H/λ moved over."""
+    outlier = clusters.labels < 0
+    groups = np.where(outlier, len(clusters.sizes), clusters.labels).astype(np.int32)
+    n = len(groups)
+    rows = np.arange(n + 1, dtype=np.int32)
+    indicator = sparse.csr_array((np.ones(n), groups, rows))
+    own = sparse.csr_array((np.where(outlier, 1, 1 - 1 / problem.scale), groups, rows))
+    return Links(problem.graph.adjacency @ indicator + own, groups, np.ones(n), problem.threshold)
+
+
+def _sign_failure(
+    problem: ClusteringProblem, clusters: Clusters, links: Links
+) -> ClosedFormReport | None:
+    names = problem.graph.nodes
+    ignored = links.inside | (links.targets == len(clusters.sizes))
+    excess = np.where(ignored, 0, links.found * (1 - links.tie) - links.expected)
+    if excess.max(initial=0) > 0:
+        worst = int(excess.argmax())
+        return wrong_sign(
+            f"node {names[links.nodes[worst]]!r} is joined to more than a share t of cluster "
+            f"{links.targets[worst]}, which it is not in",
+            problem.scale * excess[worst],
+        )
+    allowed = links.tie * problem.threshold * links.volumes[links.groups]
+    loss = np.where(clusters.labels < 0, 0, links.own_margin - allowed)
+    if loss.max() > 0:
+        return wrong_sign(
+            f"node {names[int(loss.argmax())]!r} has too few edges inside its cluster "
+            "for these weights",
+            problem.scale * loss.max(),
+        )
+    return None

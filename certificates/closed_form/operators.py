@@ -1,0 +1,74 @@
+"""Prove that the spectrum of a matrix-free operator ends at 1."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.linalg import eigvalsh
+
+from graphcert.certificates.spectrum import (
+    CHOLESKY,
+    FAILURE_PROBABILITY,
+    LANCZOS,
+    cholesky_bound,
+    lanczos_estimates,
+)
+from graphcert.problems.arrays import Floats
+
+# A symmetric operator, applied to the columns of an n×p array.
+Operator: TypeAlias = Callable[[Floats], Floats]
+
+# Up to here a proof without chance costs about a tenth of a second.
+MAX_CHOLESKY_NODES = 1500
+MAX_LANCZOS_STEPS = 600
+COLUMNS_AT_A_TIME = 256
+# An eigenvalue this near to 1 is a tie: another point is as good. The excess goes into the bracket.
+TIE = 1e-11
+# One this far below 1 is proved to be so, whatever the rounding.
+CLEAR = 1e-7
+
+
+class Verdict(NamedTuple):
+    """`excess` is a proved bound on how far the spectrum passes 1, or None if it is not a tie."""
+
+    excess: float | None
+    measure: Callable[[], float]
+    basis: str
+    failure_probability: float
+
+
+def as_matrix(operator: Operator, n: int) -> Floats:
+    """The operator as an n×n array, symmetric up to rounding."""
+    starts = range(0, n, COLUMNS_AT_A_TIME)
+    return np.hstack([operator(np.eye(n, min(COLUMNS_AT_A_TIME, n - j), -j)) for j in starts])
+
+
+def at_most_one(operator: Operator, n: int, seed: int, *, two_sided: bool = False) -> Verdict:
+    """Try to prove λ_max ≤ 1 or, if `two_sided`, that the norm is."""
+    if n <= MAX_CHOLESKY_NODES:
+        return _by_cholesky(as_matrix(operator, n), (1.0, -1.0) if two_sided else (1.0,))
+    for estimate in lanczos_estimates(
+        lambda v: operator(v[:, None])[:, 0], n, seed, MAX_LANCZOS_STEPS, two_sided=two_sided
+    ):
+        if estimate.upper <= 1 + TIE:
+            excess = max(estimate.upper - 1, 0)
+            return Verdict(excess, partial(float, estimate.upper), LANCZOS, FAILURE_PROBABILITY)
+        if estimate.lower > 1 + TIE:
+            return Verdict(None, partial(float, estimate.lower), LANCZOS, 0.0)
+    return Verdict(None, partial(float, estimate.upper), LANCZOS, 0.0)
+
+
+def _by_cholesky(matrix: Floats, signs: tuple[float, ...]) -> Verdict:
+    measure = partial(_extreme_eigenvalue, matrix, signs)
+    top = 1.0
+    for sign in signs:
+        if cholesky_bound(matrix, 1 - CLEAR, sign=sign) > 1:
+            top = max(top, cholesky_bound(matrix, 1 + TIE, sign=sign))
+        if top == np.inf:
+            return Verdict(None, measure, CHOLESKY, 0.0)
+    return Verdict(top - 1, measure, CHOLESKY, 0.0)
+
+
+def _extreme_eigenvalue(matrix: Floats, signs: tuple[float, ...]) -> float:
+    return float(np.outer(signs, eigvalsh(matrix, driver="evd")).max())

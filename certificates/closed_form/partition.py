@@ -1,0 +1,129 @@
+"""The closed-form certificate that a partition is the best of all.
+
+Put U = −BH, Λ as in `multiplier` between clusters and 0 inside them, and D_ii = (BH)[i,z_i].
+If U ≥ 0 off each node's own cluster then Λ ≥ 0, and M = D − B − Λ ⪰ 0 gives
+⟨B,Y⟩ ≤ tr D = ⟨B,HHᵀ⟩ for every feasible Y.
+
+MH = 0, so M is tested on the rest of the space. With S about the diagonal of M and Q an orthonormal
+basis of S^½ H, M ⪰ 0 exactly when N = I − S^-½ M S^-½ − QQᵀ has no eigenvalue above 1. The scaling
+keeps a few weakly held nodes from slowing Lanczos down.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from graphcert.certificates.closed_form.multiplier import Links, Multiplier
+from graphcert.certificates.closed_form.operators import Operator, as_matrix, at_most_one
+from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.partition import PartitionProblem
+from graphcert.problems.points import Clusters, require_matrix_memory
+from graphcert.problems.solution import Bracket
+
+# S is at least this share of a row's scale, since M_ii is 0 for a node that is alone or in a tie.
+LEAST_SCALE = 1e-3
+
+
+def certify_partition(
+    problem: PartitionProblem, clusters: Clusters | Ints, seed: int = 0
+) -> ClosedFormReport:
+    """Try to prove that no partition, and no feasible Y, scores more than these clusters.
+
+    Time and memory are linear in the edges. Ties with other partitions are allowed.
+
+    Args:
+        seed: The source of the Lanczos start, on graphs too large for a Cholesky factorisation.
+    """
+    clusters = problem.partition(clusters)
+    links = cluster_links(problem, clusters)
+    if failure := _sign_failure(problem, links):
+        return failure
+    D = -links.own_margin
+    lifted = Lifted(problem, links)
+    scale = np.maximum(D - problem.diagonal, LEAST_SCALE * problem.strengths)
+    verdict = at_most_one(_deflated(lifted, D, scale, clusters), problem.graph.n_nodes, seed)
+    bracket = None
+    reason = inconclusive("D − B − Λ could not be shown to be positive semidefinite")
+    if verdict.excess is not None:
+        reason = f"No partition scores more, by a closed-form dual point and {verdict.basis}."
+        value = float(D.sum())
+        bracket = Bracket(
+            problem=problem,
+            lower=value - problem.rounding,
+            # One allowance each for the value, the ties in U and the entries of M.
+            upper=value + 3 * problem.rounding + verdict.excess * float(scale.sum()),
+            primal=clusters,
+            dual=clusters,
+            basis=verdict.basis,
+            failure_probability=verdict.failure_probability,
+        )
+    return ClosedFormReport(
+        condition="λ_max(N)",
+        limit=1.0,
+        reason=reason,
+        basis=verdict.basis,
+        measure=verdict.measure,
+        failure_probability=verdict.failure_probability,
+        bracket=bracket,
+        dual_matrix=partial(_dual_matrix, lifted, D) if bracket else None,
+    )
+
+
+def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
+    """E = AH, the weight of each node's edges into each cluster."""
+    matrix = problem.graph.adjacency @ clusters.indicator
+    return Links(matrix, clusters.labels, problem.node_weights, problem.penalty)
+
+
+class Lifted:
+    """The operator B + Λ. Negative entries of U count as 0, so Λ ≥ 0 for any clusters."""
+
+    def __init__(self, problem: PartitionProblem, links: Links) -> None:
+        self._adjacency = problem.graph.adjacency
+        kept = np.minimum(links.found, links.expected)
+        self._multiplier = Multiplier(links, kept, np.zeros(len(links.volumes), int))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        return np.asarray(self._adjacency @ vectors + self._multiplier @ vectors)
+
+
+def inverse_root(scale: Floats) -> Floats:
+    """The column S^-½, with 0 for the zero rows of B."""
+    return np.divide(1, np.sqrt(scale), out=np.zeros(len(scale)), where=scale > 0)[:, None]
+
+
+def _deflated(lifted: Lifted, D: Floats, scale: Floats, clusters: Clusters) -> Operator:
+    z, n = clusters.labels, len(D)
+    inverse = inverse_root(scale)
+    spare = (scale - D)[:, None] * inverse**2
+    entries = np.sqrt(scale) * inverse_root(np.bincount(z, scale).astype(np.float64))[z, 0]
+    Q = sparse.csr_array((entries, z, np.arange(n + 1)))
+    return lambda v: inverse * lifted(inverse * v) + spare * v - Q @ (Q.T @ v)
+
+
+def _dual_matrix(lifted: Lifted, D: Floats) -> Floats:
+    require_matrix_memory(len(D))
+    return as_matrix(lifted, len(D)) - np.diag(D)
+
+
+def _sign_failure(problem: PartitionProblem, links: Links) -> ClosedFormReport | None:
+    names = problem.graph.nodes
+    excess = np.where(links.inside, 0, links.found * (1 - links.tie) - links.expected)
+    if excess.max(initial=0) > 0:
+        worst = int(excess.argmax())
+        return wrong_sign(
+            f"node {names[links.nodes[worst]]!r} has more edge weight into cluster "
+            f"{links.targets[worst]} than the model expects of a node outside it",
+            excess[worst],
+        )
+    # M_ii ≥ 0 costs nothing to test.
+    loss = links.own_margin + problem.diagonal - links.tie * problem.strengths
+    if loss.max() > 0:
+        return wrong_sign(
+            f"node {names[int(loss.argmax())]!r} has less edge weight inside its cluster "
+            "than the model expects",
+            loss.max(),
+        )
+    return None
