@@ -1,0 +1,66 @@
+"""Labels from nothing, from other labels, or from a fractional Y."""
+
+import math
+
+import numpy as np
+
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.solvers.local_search.climber import PASSES, Climber, Objective
+
+# Restarts × (arcs + nodes) that a search may spend: about a quarter of a second.
+_WORK = 2_000_000
+_MOST_RESTARTS = 24
+_ROUNDINGS = 8
+
+
+def search(
+    objective: Objective,
+    seed: int = 0,
+    *,
+    start: Ints | None = None,
+    n_clusters: int | None = None,
+    deadline: float = math.inf,
+) -> Ints:
+    """The best labels of several runs. The larger the graph, the fewer the runs."""
+    adjacency, node_weights, penalty = objective
+    climber = Climber(adjacency, node_weights, seed, deadline)
+    first = climber.climb(penalty) if start is None else climber.partition(start)
+    return climber.search(penalty, first, restarts_for(climber), n_clusters).labels
+
+
+def restarts_for(climber: Climber) -> int:
+    """How many fresh runs a graph of this size is given."""
+    return min(_WORK // (climber.adjacency.nnz + len(climber.node_weights)), _MOST_RESTARTS)
+
+
+def polish(objective: Objective, labels: Ints, seed: int = 0) -> Ints:
+    """Labels that are at least as good. A node labelled −1 starts as a cluster of its own."""
+    climber = Climber(objective.adjacency, objective.node_weights, seed)
+    return climber.polish(objective.penalty, climber.partition(labels), PASSES).labels
+
+
+def with_n_clusters(objective: Objective, labels: Ints, n_clusters: int, seed: int = 0) -> Ints:
+    """Good labels near these with exactly `n_clusters`, from the number of components up to n."""
+    climber = Climber(objective.adjacency, objective.node_weights, seed)
+    return climber.polish(objective.penalty, climber.partition(labels), PASSES, n_clusters).labels
+
+
+def round_matrix(
+    objective: Objective, Y: Floats, seed: int = 0, n_clusters: int | None = None
+) -> Ints:
+    """The best of several roundings of an n×n matrix Y, each polished.
+
+    In random order, each node not yet placed gathers the others that Y ties to it by more than ½
+    (Ailon, Charikar and Newman, 2008). An integral Y gives its own clusters, before polishing.
+    """
+    adjacency, node_weights, penalty = objective
+    climber, random = Climber(adjacency, node_weights, seed), np.random.default_rng(seed)
+    tied = Y > 0.5
+    roundings = []
+    for _ in range(_ROUNDINGS):
+        labels = np.full(len(Y), -1)
+        for pivot in random.permutation(len(Y)).tolist():
+            if labels[pivot] < 0:
+                labels[tied[pivot] & (labels < 0)] = labels[pivot] = pivot
+        roundings.append(climber.polish(penalty, climber.partition(labels), PASSES, n_clusters))
+    return max(roundings, key=lambda found: found.value(penalty)).labels
