@@ -40,7 +40,8 @@ def grow_from_root(
         taken += 1
         waiting -= 1
         last, place = heap[waiting], 0
-        while (child := 2 * place + 1) < waiting:
+        while 2 * place + 1 < waiting:
+            child = 2 * place + 1
             if child + 1 < waiting and masses[heap[child + 1]] > masses[heap[child]]:
                 child += 1
             if masses[heap[child]] <= masses[last]:

@@ -1,4 +1,4 @@
-"""Effective resistances from the root, and inequality (12).
+"""Effective resistances from the root, inequality (12), and the block matrix that implies it.
 
 Let edge ij conduct M_ij. Then Q_γ(M) ⪰ 0 implies d_i M_ii R_ri ≤ 1/τ at every node, with τ = γ²/2.
 R_ri is the diagonal of the inverse of the Laplacian without the root's row and column. It is
@@ -16,6 +16,7 @@ from graphcert.problems.convert import as_graph
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import GraphLike
 from graphcert.problems.memory import require_memory
+from graphcert.problems.subgraph import SubgraphProblem
 
 
 def effective_resistances(
@@ -31,9 +32,7 @@ def effective_resistances(
     require_memory(32 * n * n, f"Resistances on {n:,} nodes", "Take a subgraph round the root.")
     weights = graph.unweighted().adjacency.toarray()
     if matrix is not None:
-        entries = np.asarray(matrix, dtype=np.float64)
-        if entries.shape != (n, n):
-            raise InputError(f"M must be {n}×{n}, not of shape {entries.shape}.")
+        entries = _square(matrix, n)
         weights = np.where(weights > 0, (entries + entries.T) / 2, 0.0)
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError("M must be finite and not negative on the edges.")
@@ -55,6 +54,27 @@ def root_voltages(graph: GraphLike, root: Hashable, matrix: ArrayLike) -> Floats
     resistances = effective_resistances(graph, root, matrix)
     currents = graph.degrees * np.asarray(matrix, dtype=np.float64).diagonal()
     return currents * np.where(currents == 0, 0.0, resistances)
+
+
+def block_matrix(problem: SubgraphProblem, matrix: ArrayLike) -> Floats:
+    """The 2n×2n [[L_G, L_Star], [L_Star, L_Star/τ]] at M, which is ⪰ 0 just when Q_γ(M) is.
+
+    Q_γ = L_G − τ L_Star is its Schur complement, and (12) comes from its principal submatrices.
+    """
+    n = problem.graph.n_nodes
+    require_memory(64 * n * n, f"The block matrix on {n:,} nodes", "Use `problem.Q`.")
+    M = _square(matrix, n)
+    # M's diagonal enters Q only through the star.
+    L_Star = problem.Q(np.diag(M.diagonal())).toarray() / -problem.tau
+    L_G = problem.Q(M - np.diag(M.diagonal())).toarray()
+    return np.block([[L_G, L_Star], [L_Star, L_Star / problem.tau]])
+
+
+def _square(matrix: ArrayLike, n: int) -> Floats:
+    entries = np.asarray(matrix, dtype=np.float64)
+    if entries.shape != (n, n):
+        raise InputError(f"M must be {n}×{n}, not of shape {entries.shape}.")
+    return entries
 
 
 def _grounded_inverse(weights: Floats, to_ground: Floats) -> Floats:

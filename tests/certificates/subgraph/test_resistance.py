@@ -1,11 +1,17 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.sparse import csgraph
 
-from graphcert.certificates.subgraph.resistance import effective_resistances, root_voltages
+from graphcert.certificates.subgraph.resistance import (
+    block_matrix,
+    effective_resistances,
+    root_voltages,
+)
 from graphcert.problems import named
 from graphcert.problems.errors import InputError
+from graphcert.problems.subgraph import SubgraphProblem
 from graphcert.testing.strategies import graphs
 
 
@@ -41,3 +47,21 @@ def test_a_disconnected_set_breaks_inequality_12():
 def test_a_bad_matrix_is_refused(M):
     with pytest.raises(InputError, match="M must be"):
         effective_resistances(named.path(3), 0, M)
+
+
+@settings(max_examples=60)
+@given(graphs(min_nodes=2), st.integers(0, 99))
+def test_the_block_form_and_q_agree_on_either_side_of_the_critical_gamma(graph, seed):
+    graph = SubgraphProblem(graph, np.ones(graph.n_nodes), root=0, gamma=1).connected.graph
+    V = np.random.default_rng(seed).uniform(0.1, 1, (graph.n_nodes, 2))
+    M = V @ V.T
+    laplacian = csgraph.laplacian(graph.adjacency.toarray() * M)[1:, 1:]
+    scale = np.sqrt(graph.degrees * M.diagonal())[1:]
+    critical = np.sqrt(2 * np.linalg.eigvalsh(laplacian / np.outer(scale, scale)))
+    for factor in (0.99, 1.01) if graph.n_edges else ():
+        gamma = factor * critical[0]
+        problem = SubgraphProblem(graph, C=M, root=graph.nodes[0], gamma=gamma)
+        for matrix in (problem.Q(M).toarray(), block_matrix(problem, M)):
+            assert (np.linalg.eigvalsh(matrix)[0] > -1e-10) == (factor < 1)
+        if factor < 1:
+            assert root_voltages(graph, problem.root, M).max() <= 1 / problem.tau
