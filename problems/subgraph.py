@@ -102,6 +102,17 @@ class SubgraphProblem(Problem):
         return frozen(np.sort(self.layers[0]))
 
     @cached_property
+    def reachable_signal(self) -> Floats:
+        """x on the root's component, and 0 elsewhere."""
+        assert self.signal is not None
+        rows = self.layers[0]
+        if len(rows) == len(self.signal):
+            return self.signal
+        x = np.zeros_like(self.signal)
+        x[rows] = self.signal[rows]
+        return frozen(x)
+
+    @cached_property
     def connected(self) -> "SubgraphProblem":
         """The same program on the nodes of `component` alone."""
         rows = self.component

@@ -1,0 +1,115 @@
+"""The checker of the connected subgraph SDP: any candidate in, a proved bracket out.
+
+Of a matrix M only m = √diag M is kept, since mmᵀ is as feasible and as good (Theorem 3.4).
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphcert.certificates.subgraph.witnesses import (
+    RankOne,
+    UpperWitness,
+    lower_bound,
+    upper_bound,
+)
+from graphcert.problems.arrays import Floats
+from graphcert.problems.errors import InputError
+from graphcert.problems.solution import Bracket
+from graphcert.problems.subgraph import SubgraphProblem
+
+BASIS = "sums and products checked node by node"
+
+
+def bracket_of(problem: SubgraphProblem, primal: RankOne, dual: UpperWitness) -> Bracket:
+    """What two witnesses prove as they stand. The end of one that fails is infinite."""
+    lower, upper = lower_bound(problem, primal), upper_bound(problem, dual)
+    return Bracket(problem=problem, lower=lower, upper=upper, primal=primal, dual=dual, basis=BASIS)
+
+
+# A wild candidate may overflow during repair; whatever comes of that fails its certificate.
+@np.errstate(all="ignore")
+def check(problem: SubgraphProblem, candidate: Any = None, dual: Any = None) -> Bracket:
+    """Repair a candidate and a dual point, each over all the graph's nodes, and bracket the SDP.
+
+    Args:
+        candidate: A matrix M, a vector m for M = mmᵀ/mᵀm, or a `RankOne`. For a matrix, `details`
+            gives its `claimed_value` ⟨C,M⟩, its `violations`, and the worst as `infeasibility`.
+        dual: A square Y, any other array F for Y = FFᵀ, or an `UpperWitness`.
+    """
+    from graphcert.certificates.subgraph.lower import repaired_point, root_alone
+    from graphcert.certificates.subgraph.upper import implied_dual, repaired_witness
+
+    details = {}
+    if candidate is None:
+        primal = root_alone(problem)
+    elif isinstance(candidate, RankOne) and lower_bound(problem, candidate) >= 0:
+        primal = candidate
+    else:
+        entries = candidate_entries(problem, candidate)
+        primal = repaired_point(problem, masses_of(entries))
+        if entries.ndim == 2:
+            details = _before_repair(problem, entries)
+    if dual is None:
+        dual = repaired_witness(
+            problem, implied_dual(problem, primal, lower_bound(problem, primal))
+        )
+    elif not isinstance(dual, UpperWitness) or upper_bound(problem, dual) == math.inf:
+        dual = repaired_witness(problem, _distances_from_root(problem, dual))
+    return replace(bracket_of(problem, primal, dual), details=details)
+
+
+def candidate_entries(problem: SubgraphProblem, candidate: Any) -> Floats:
+    """The candidate as a finite n×n matrix, or as a vector of n masses."""
+    if isinstance(candidate, RankOne):
+        candidate = candidate.m
+    entries, n = _finite(problem, candidate, "candidate"), problem.graph.n_nodes
+    if entries.shape not in ((n,), (n, n)):
+        raise InputError(f"The candidate must be {n}×{n} or of length {n}, not {entries.shape}.")
+    return entries
+
+
+def masses_of(entries: Floats) -> Floats:
+    """√diag M, at the scale of the entries."""
+    return np.abs(entries) if entries.ndim == 1 else np.sqrt(np.maximum(entries.diagonal(), 0))
+
+
+def _before_repair(problem: SubgraphProblem, M: Floats) -> dict[str, Any]:
+    from graphcert.certificates.subgraph.violations import violations
+
+    amounts, x = violations(problem, M), problem.signal
+    return {
+        "claimed_value": float(np.vdot(problem.C, M) if x is None else x @ M @ x),
+        "infeasibility": max(amounts),
+        "violations": amounts._asdict(),
+    }
+
+
+def _distances_from_root(problem: SubgraphProblem, dual: Any) -> Floats:
+    """y_i = √⟨L_ri,Y⟩"""
+    Y = _finite(problem, dual.y if isinstance(dual, UpperWitness) else dual, "dual point")
+    n, r = len(Y), problem.root_position
+    size = np.abs(Y).max(initial=0) or 1.0
+    Y = Y / size
+    if Y.shape == (n, n):
+        return np.sqrt(size) * np.sqrt(np.maximum(Y.diagonal() + Y[r, r] - Y[r] - Y[:, r], 0))
+    return np.asarray(min(size, 1e300) * np.linalg.norm((Y - Y[r]).reshape(n, -1), axis=1))
+
+
+def _finite(problem: SubgraphProblem, values: Any, name: str) -> Floats:
+    if callable(getattr(values, "matrix", None)):
+        values = values.matrix()
+    try:
+        array = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"The {name} must be an array of numbers.") from None
+    if array.ndim not in (1, 2) or len(array) != problem.graph.n_nodes:
+        raise InputError(
+            f"The graph has {problem.graph.n_nodes} nodes, but the {name} has shape {array.shape}."
+        )
+    if not np.isfinite(array).all():
+        raise InputError(f"The {name} has an entry that is NaN or infinite.")
+    return array

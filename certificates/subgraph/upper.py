@@ -1,0 +1,134 @@
+"""Turn any dual point into an upper certificate.
+
+Only y_i = √⟨L_ri,Y⟩ is kept of Y ⪰ 0. By the triangle inequality P(yyᵀ) ≤ P(Y) entry by entry, with
+the same diagonal, so λ_max(C + P) does not rise.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+from scipy.sparse import csgraph
+
+from graphcert.certificates.subgraph.elimination import ZMatrix, bisect, margins, out_of_reach
+from graphcert.certificates.subgraph.lower import branches
+from graphcert.certificates.subgraph.witnesses import (
+    RankOne,
+    UpperWitness,
+    least_weight,
+    upper_bound,
+)
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.compiled import kernel
+from graphcert.problems.subgraph import SubgraphProblem
+
+# The range of `upper_bound` for a general C, and ample for a signal.
+LARGEST_Y = 1e75
+
+
+def repaired_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+    """The better of the witnesses for y ≥ 0 and for no constraint at all."""
+    build = _eigenvector_witness if problem.signal is None else _scaled_witness
+    on_component = np.zeros_like(y)
+    witnesses = [build(problem, on_component.copy())]
+    on_component[problem.component] = np.minimum(y[problem.component], LARGEST_Y)
+    if on_component.any():
+        witnesses.append(build(problem, on_component))
+    return min(witnesses, key=lambda witness: upper_bound(problem, witness))
+
+
+def implied_dual(problem: SubgraphProblem, point: RankOne, value: float) -> Floats:
+    """The y that would go with this point if it were optimal.
+
+    On each branch it is a multiple of the point's own y, which Q_γ maps to nearly 0. Summing
+    m_i ((C + P − value) m)_i = 0 over the branch leaves
+
+        ½ m_r Σ_{j~r} m_j y_j² = Σ m_i ((C − value) m)_i.
+    """
+    A, root, x, m = problem.graph.adjacency, problem.root_position, problem.signal, point.masses
+    nodes, branch = branches(problem, m)
+    y = np.zeros_like(m)
+    if len(nodes) == 0:
+        return y
+    pull = problem.C @ m if x is None else x * (x @ m)
+    surplus = np.bincount(branch, (m * (pull - value * m))[nodes])
+    y[nodes] = point.y[nodes] / point.y.max()
+    at_root = np.bincount(branch, (m[root] * A[[root]].toarray()[0] * m * y * y / 2)[nodes])
+    y[nodes] *= np.sqrt(np.maximum(surplus, 0) / np.maximum(at_root, 1e-150))[branch]
+    # A node without mass copies the nearest that has some.
+    sources = np.append(nodes, root)
+    nearest = csgraph.dijkstra(A, indices=sources, min_only=True, return_predecessors=True)[2]
+    return np.where(nearest >= 0, y[np.maximum(nearest, 0)], 0)
+
+
+@kernel
+def raise_weights(
+    indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats, nodes: Ints
+) -> None:
+    """Raise w at those of `nodes` that fail the upper certificate, until none does or it gives up.
+
+    Each rise overshoots by a part of itself, so that the neighbours' answers die out.
+    """
+    for _ in range(200):
+        raised = False
+        for i in nodes:
+            least = least_weight(indptr, indices, tau, x, y, w, i)
+            if w[i] < least:
+                w[i] = least + 0.5 * (least - w[i])
+                raised = True
+        if not raised:
+            return
+
+
+def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+    """The best multiple of y. The bound xᵀ(I − tP)⁻¹x is convex in t, with slope wᵀPw."""
+    x, A = problem.reachable_signal, problem.graph.adjacency
+    if len(far := out_of_reach(problem)):
+        y = np.minimum(y, y[far].min())
+    if not (x.any() and y.any()):
+        return UpperWitness(np.zeros_like(x), x)
+    y = y / y.max()
+    P = problem.P(y, factored=True)
+    losses, shrink = -P.diagonal(), 1 - margins(problem.graph.degrees)
+    P.setdiag(0)
+    P.eliminate_zeros()
+    system = ZMatrix(P)
+    # Without a source in every row, an indefinite block could go unseen.
+    source = x / x.max() + 1e-100
+
+    def weights(t: Any) -> Floats:
+        return system.solve(shrink * (1 / t + losses), source)
+
+    def still_falling(t: Any) -> bool:
+        w = weights(t)
+        if not (w.min() > 0 and w.max() < np.inf):
+            return False
+        w /= w.max()
+        return bool(w @ (P @ w) < (w * w) @ losses)
+
+    # Stepping back a little keeps clear of a pole, at which the best t often lies.
+    t = bisect(still_falling, 1e-20, LARGEST_Y**2, 1e-9) * (1 - 1e-9)
+    y, w = y * np.sqrt(t), weights(t) / t * x.max()
+    raise_weights(A.indptr, A.indices, problem.tau, x, y, w, problem.layers[0])
+    return UpperWitness(y, w)
+
+
+def _eigenvector_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+    """w = (λI − C − P)⁻¹1 for λ just above λ_max. An eigensolver would lose the small entries."""
+    part, rows = problem.connected, problem.component
+    P = part.P(y[rows], factored=True).toarray()
+    np.fill_diagonal(P, P.diagonal() * (1 - margins(np.full(len(rows), float(len(rows))))))
+    K = part.C + P
+    w = np.zeros_like(y)
+    w[rows] = 1
+
+    def solves(bound: Any) -> bool:
+        _, solution, failed = dposv(bound * np.eye(len(rows)) - K, np.full(len(rows), bound))
+        if failed or not 0 < solution.max() * 1e-100 < solution.min():
+            return False
+        w[rows] = solution / solution.min()
+        return True
+
+    if (largest := K.sum(axis=1).max()) > 1e-200:
+        bisect(solves, 2 * largest, 1e-200, 1e-11)
+    return UpperWitness(y, w)

@@ -1,0 +1,173 @@
+"""The two certificates of the connected subgraph SDP. Both are sums and products over the edges.
+
+Lower. Let m ≥ 0 and y_r = 0, and let every i ≠ r with m_i > 0 have y_i > 0 and
+
+    Σ_{j~i} m_j (y_i − y_j) ≥ τ d_i m_i y_i.
+
+The grounded Q_γ(mmᵀ) has no positive entry off its diagonal and maps y > 0 to a vector ≥ 0, so it
+is ⪰ 0, and M = mmᵀ/mᵀm is feasible.
+
+Upper. Let y_r = 0 and w > 0. If (I − P(yyᵀ))w ≥ x, that is
+
+    (1 + τ d_i y_i²) w_i ≥ x_i + ½ Σ_{j~i} w_j (y_i − y_j)²,
+
+then λ = xᵀw has (xxᵀ + λP)w ≤ λw and bounds the optimum (Collatz–Wielandt). Here w_i may be 0 where
+y_j = y_i at every neighbour, since that row of P stands alone. For a general C the bound is the
+largest ((C + P)w)_i / w_i.
+
+Each test leaves room for its own rounding and underflow, so what passes also passes exactly.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphcert.problems.arrays import EPS, Floats, Ints, frozen
+from graphcert.problems.compiled import kernel
+from graphcert.problems.points import require_matrix_memory
+from graphcert.problems.subgraph import SubgraphProblem
+
+# The least normal float64, which is 2⁵³ times the most that one underflow can lose.
+TINY = float(np.finfo(np.float64).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class RankOne:
+    """The point M = mmᵀ/mᵀm, and the y that proves it feasible. Both cover the whole graph."""
+
+    m: Floats
+    y: Floats
+
+    def __post_init__(self) -> None:
+        frozen(self.m), frozen(self.y)
+
+    @property
+    def masses(self) -> Floats:
+        """√diag M."""
+        scaled: Floats = self.m / self.m.max()
+        return scaled / np.linalg.norm(scaled)
+
+    def matrix(self) -> Floats:
+        require_matrix_memory(len(self.m))
+        return np.outer(self.masses, self.masses)
+
+
+@dataclass(frozen=True, eq=False)
+class UpperWitness:
+    """A dual point and the w that proves its bound. Both cover the whole graph.
+
+    The dual point is Y = upper·yyᵀ for a signal, and Y = yyᵀ for a general C.
+    """
+
+    y: Floats
+    w: Floats
+
+    def __post_init__(self) -> None:
+        frozen(self.y), frozen(self.w)
+
+
+def lower_bound(problem: SubgraphProblem, point: RankOne) -> float:
+    """⟨C,M⟩ rounded down, or −∞ if the point fails the lower certificate."""
+    A = problem.graph.adjacency
+    if not _fit(problem, point.m, point.y) or not _is_feasible(
+        A.indptr, A.indices, problem.root_position, problem.tau, point.m, point.y
+    ):
+        return -math.inf
+    support = point.m.nonzero()[0]
+    m = point.m[support] / point.m.max()
+    if problem.signal is None:
+        # An entry that underflowed must not count for more than it is.
+        m[m < TINY] = 0
+        total = m @ problem.C[np.ix_(support, support)] @ m
+    else:
+        total = (problem.signal[support] @ m) ** 2
+    return max(float(total / (m @ m)) * (1 - (2 * len(m) + 8) * EPS) - TINY, 0.0)
+
+
+def upper_bound(problem: SubgraphProblem, witness: UpperWitness) -> float:
+    """The bound that the witness proves, rounded up, or ∞ if it fails the upper certificate."""
+    y, w = witness.y, witness.w
+    if not _fit(problem, w, y):
+        return math.inf
+    if problem.signal is None:
+        return _collatz_wielandt(problem.connected, y[problem.component], w[problem.component])
+    A = problem.graph.adjacency
+    return _proved_product(A.indptr, A.indices, problem.tau, problem.reachable_signal, y, w)
+
+
+def _fit(problem: SubgraphProblem, vector: Floats, y: Floats) -> bool:
+    shape = (problem.graph.n_nodes,)
+    if not (vector.shape == y.shape == shape and vector.dtype == y.dtype == np.float64):
+        return False
+    return bool(y[problem.root_position] == 0)
+
+
+@kernel
+def _is_feasible(indptr: Ints, indices: Ints, root: int, tau: float, m: Floats, y: Floats) -> bool:
+    """No mass off the root's component passes: the node of least y there has nothing to draw on."""
+    for i in range(len(m)):
+        if not (0 <= m[i] < math.inf and abs(y[i]) < math.inf):
+            return False
+        if i == root or m[i] == 0:
+            continue
+        degree = indptr[i + 1] - indptr[i]
+        inflow, outflow = 0.0, tau * degree * (m[i] * y[i])
+        for k in range(indptr[i], indptr[i + 1]):
+            flow = m[indices[k]] * (y[i] - y[indices[k]])
+            if flow > 0:
+                inflow += flow
+            else:
+                outflow -= flow
+        needed = outflow * (1 + (degree + 8) * EPS) + TINY * (1 + tau * degree)
+        if not (y[i] > 0 and needed <= inflow < math.inf):
+            return False
+    return bool(m[root] > 0)
+
+
+@kernel
+def least_weight(
+    indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats, i: int
+) -> float:
+    """A value of w_i from which on row i of the upper certificate surely holds."""
+    gain = underflow = 0.0
+    for k in range(indptr[i], indptr[i + 1]):
+        step = abs(y[i] - y[indices[k]])
+        if step != 0:
+            gain += w[indices[k]] * step * step
+            underflow += TINY * (1 + step)
+    if underflow == 0 and (x[i] == 0 or y[i] == 0):
+        return float(x[i])
+    degree = indptr[i + 1] - indptr[i]
+    diagonal = min(1 + tau * degree * y[i] * y[i], 1e308)
+    return float((x[i] + 0.5 * gain + underflow) / diagonal * (1 + (degree + 8) * EPS) + TINY)
+
+
+@kernel
+def _proved_product(
+    indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats
+) -> float:
+    total, terms = 0.0, 0
+    for i in range(len(x)):
+        least = least_weight(indptr, indices, tau, x, y, w, i)
+        if not (0 <= least <= w[i] < math.inf and abs(y[i]) < math.inf):
+            return math.inf
+        if x[i] > 0:
+            total += x[i] * w[i]
+            terms += 1
+    return total * (1 + (terms + 2) * EPS) + TINY if terms else 0.0
+
+
+def _collatz_wielandt(problem: SubgraphProblem, y: Floats, w: Floats) -> float:
+    # In this range nothing below overflows, and all underflows together are less than TINY.
+    if not (w.min() >= 1 and w.max() <= 1e100 and np.abs(y).max() <= 1e75):
+        return math.inf
+    if not (problem.C.any() or y.any()):
+        return 0.0
+    P = problem.P(y, factored=True)
+    losses = -P.diagonal()
+    P.setdiag(0)
+    rounding = (len(w) + 8) * EPS
+    gains = (problem.C @ w + P @ w + TINY * (1 + w.sum())) / w
+    bound = gains * (1 + rounding) - losses * (1 - rounding) + TINY * (1 + problem.tau * len(w))
+    return math.nextafter(float(bound.max()), math.inf)
