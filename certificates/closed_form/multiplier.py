@@ -17,6 +17,9 @@ from graphcert.problems.arrays import EPS, Floats, Ints
 
 Sparse: TypeAlias = "sparse.csr_array[np.float64]"
 
+# With more linked pairs than nodes, a product takes columns so few at a time as to stay near this.
+WORK_ENTRIES = 2**22
+
 
 class Links:
     """The stored entries of E, each with the value that B's rank-one part expects of it.
@@ -78,6 +81,9 @@ class Multiplier:
 
     def __matmul__(self, vectors: Floats) -> Floats:
         """The product with the columns of an n×p array."""
+        n, p = vectors.shape
+        if p > 1 and p * len(self._first) > max(n * p, WORK_ENTRIES):
+            return np.hstack([self @ half for half in np.array_split(vectors, 2, axis=1)])
         masses = self._members.T @ vectors
         # For each pair (a, b): Σ_{i∈a} U[i,b] v_i, then what U[·,b] is multiplied by inside a.
         inner = self._reach * masses[self._first] - self._links.T @ vectors

@@ -19,6 +19,7 @@ from scipy import sparse
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import as_matrix, at_most_one
 from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.certificates.closed_form.threads import RowBlocks
 from graphcert.problems.align import NodeValues, node_labels
 from graphcert.problems.arrays import EPS, Floats
 from graphcert.problems.clustering import ClusteringProblem
@@ -80,13 +81,14 @@ class _DualPoint:
 
     def __init__(self, problem: ClusteringProblem, clusters: Clusters, links: Links) -> None:
         self.problem, self.clusters = problem, clusters
+        self.adjacency = RowBlocks(problem.graph.adjacency)
         r = len(clusters.sizes)
         # Without the links into the outliers, U's column for them is constant, as Λ requires.
         kept = np.where(links.targets == r, 0, links.found)
         self.multiplier = Multiplier(links, kept, np.append(np.full(r, -1), 1))
 
     def __call__(self, v: Floats) -> Floats:
-        product = self.problem.graph.adjacency @ v + v + self.multiplier @ v
+        product = self.adjacency @ v + v + self.multiplier @ v
         return np.asarray(self.problem.scale * product)
 
     def off_clusters(self, v: Floats) -> Floats:
@@ -107,7 +109,8 @@ def _links(problem: ClusteringProblem, clusters: Clusters) -> Links:
     rows = np.arange(n + 1, dtype=np.int32)
     indicator = sparse.csr_array((np.ones(n), groups, rows))
     own = sparse.csr_array((np.where(outlier, 1, 1 - 1 / problem.scale), groups, rows))
-    return Links(problem.graph.adjacency @ indicator + own, groups, np.ones(n), problem.threshold)
+    matrix = RowBlocks(problem.graph.adjacency) @ indicator + own
+    return Links(matrix, groups, np.ones(n), problem.threshold)
 
 
 def _sign_failure(

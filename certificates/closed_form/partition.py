@@ -17,6 +17,7 @@ from scipy import sparse
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import Operator, as_matrix, at_most_one
 from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.certificates.closed_form.threads import RowBlocks
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
@@ -73,7 +74,7 @@ def certify_partition(
 
 def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
     """E = AH, the weight of each node's edges into each cluster."""
-    matrix = problem.graph.adjacency @ clusters.indicator
+    matrix = RowBlocks(problem.graph.adjacency) @ clusters.indicator
     return Links(matrix, clusters.labels, problem.node_weights, problem.penalty)
 
 
@@ -81,7 +82,7 @@ class Lifted:
     """The operator B + Λ. Negative entries of U count as 0, so Λ ≥ 0 for any clusters."""
 
     def __init__(self, problem: PartitionProblem, links: Links) -> None:
-        self._adjacency = problem.graph.adjacency
+        self._adjacency = RowBlocks(problem.graph.adjacency)
         kept = np.minimum(links.found, links.expected)
         self._multiplier = Multiplier(links, kept, np.zeros(len(links.volumes), int))
 

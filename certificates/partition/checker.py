@@ -3,6 +3,7 @@
 from typing import Any
 
 from graphcert.certificates.closed_form.partition import certify_partition
+from graphcert.certificates.partition.cluster_dual import ClusterDual, cluster_bound
 from graphcert.certificates.partition.dual import Bound, dense_bound, edge_bound
 from graphcert.certificates.partition.primal import feasible_point
 from graphcert.problems.partition import PartitionProblem
@@ -33,6 +34,8 @@ def check(
         dual = point
     if isinstance(dual, Clusters):
         bound = _closed_form_bound(problem, dual, seed)
+    elif isinstance(dual, ClusterDual):
+        bound = cluster_bound(problem, dual, seed)
     elif dual is None:
         bound = edge_bound(problem)
     else:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcert.certificates.partition.primal import finite_array
+from graphcert.certificates.candidates import symmetric_part
 from graphcert.certificates.spectrum import CHOLESKY, largest_eigenvalue_bound
 from graphcert.problems.arrays import EPS, frozen
 from graphcert.problems.partition import PartitionProblem
@@ -35,9 +35,7 @@ def edge_bound(problem: PartitionProblem) -> Bound:
 def dense_bound(problem: PartitionProblem, dual: Any, estimate: float | None = None) -> Bound:
     """The bound of an n×n array Z. An `estimate` at or above λ_max(Z) saves an eigensolve."""
     n = problem.graph.n_nodes
-    given = finite_array(dual, "The dual point", n)
-    Z = given + given.T
-    Z /= 2
+    Z = symmetric_part(dual, "The dual point", n)
     top = n * largest_eigenvalue_bound(Z, estimate)
     excess = problem.B - Z
     diagonal = excess.diagonal().copy()

@@ -1,15 +1,19 @@
 """Feasible points of the tightening, made from whatever a solver proposes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from graphcert.certificates.candidates import finite_array, symmetric_part
 from graphcert.problems.arrays import EPS, Floats, frozen
-from graphcert.problems.errors import InputError
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
+
+# An n×p array, in single or double precision.
+Vectors: TypeAlias = NDArray[Any]
 
 # Entries of VVᵀ formed at a time.
 BLOCK_ENTRIES = 2**20
@@ -44,8 +48,8 @@ def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters 
     if isinstance(candidate, Clusters) or np.ndim(candidate) == 1:
         clusters = problem.partition(candidate)
         return clusters, problem.objective(clusters) - problem.rounding
-    matrix = finite_array(candidate, "The candidate", n)
-    values, vectors = eigh(matrix / 2 + matrix.T / 2, driver="evd", check_finite=False)
+    matrix = symmetric_part(candidate, "The candidate", n)
+    values, vectors = eigh(matrix, driver="evd", check_finite=False)
     kept = values > n * EPS * abs(values[-1])
     repaired = _repaired(problem, vectors[:, kept] * np.sqrt(values[kept]))
     # Near an integral optimum, rounding loses less than repairing.
@@ -53,26 +57,14 @@ def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters 
     return rounded if rounded[1] >= repaired[1] else repaired
 
 
-def finite_array(given: Any, name: str, n: int, *, square: bool = True) -> Floats:
-    """A finite array with n rows, from an array, a sparse matrix or a point."""
-    for method in ("matrix", "toarray"):
-        if hasattr(given, method):
-            given = getattr(given, method)()
-    try:
-        array = np.asarray(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of numbers.") from None
-    if array.ndim != 2 or len(array) != n or (square and array.shape[1] != n):
-        raise InputError(f"{name} must be {n}×{n if square else 'p'}, not of shape {array.shape}.")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} has entries that are NaN or infinite.")
-    return array
+def row_products(first: Vectors, second: Vectors) -> Vectors:
+    """The inner product of each row with its counterpart."""
+    return np.asarray(np.einsum("ij,ij->i", first, second))
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    """Rows scaled to length 1; a row that is next to 0 stays so."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return np.asarray(vectors / np.maximum(lengths, 1e-30)[:, None])
+def unit_rows(vectors: Vectors) -> Vectors:
+    """Rows scaled to length 1; a row that is next to 0 stays short."""
+    return np.asarray(vectors / np.maximum(np.sqrt(row_products(vectors, vectors)), 1e-15)[:, None])
 
 
 def _repaired(problem: PartitionProblem, vectors: Floats) -> tuple[Factor, float]:
@@ -85,7 +77,7 @@ def _repaired(problem: PartitionProblem, vectors: Floats) -> tuple[Factor, float
         deficit = np.concatenate([-(block @ vectors.T).min(axis=1) for block in blocks])
         vectors = unit_rows(np.column_stack([vectors, np.sqrt(np.maximum(deficit + margin, 0))]))
     vectors *= 1 - margin
-    pull = np.einsum("ij,ij->i", vectors, problem.product(vectors))
-    raised = 1 - np.einsum("ij,ij->i", vectors, vectors)
+    pull = row_products(vectors, problem.product(vectors))
+    raised = 1 - row_products(vectors, vectors)
     value = float((pull + raised * problem.diagonal).sum())
     return Factor(frozen(vectors)), value - problem.rounding * (1 + p / n)

@@ -1,0 +1,103 @@
+"""A dual point of the tightening that takes O(n) numbers, for graphs too large for an n×n one.
+
+Any clusters give a multiplier Λ ≥ 0: that of the closed form, with negative entries of U counted as
+0. For any diagonal D and positive diagonal S, every feasible Y has
+
+    ⟨B,Y⟩ ≤ ⟨B + Λ,Y⟩ ≤ tr D + σ tr S,        σ = λ_max(S^-½ (B + Λ − D) S^-½).
+
+S follows the degrees, so that a hub's eigenvalue is not paid for at every node.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphcert.certificates.candidates import finite_array
+from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES, Operator, as_matrix
+from graphcert.certificates.closed_form.partition import Lifted, cluster_links, inverse_root
+from graphcert.certificates.partition.dual import Bound
+from graphcert.certificates.spectrum import (
+    CHOLESKY,
+    FAILURE_PROBABILITY,
+    LANCZOS,
+    lanczos_estimates,
+    largest_eigenvalue_bound,
+)
+from graphcert.problems.arrays import EPS, Floats, frozen
+from graphcert.problems.partition import PartitionProblem
+from graphcert.problems.points import Clusters
+
+MAX_LANCZOS_STEPS = 1500
+# A solver keeps the best of several bounds, so each takes only a share of the stated risk.
+MAX_ATTEMPTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterDual:
+    """A diagonal D, and the clusters that define Λ.
+
+    In one that the checker returns, D − B − Λ ⪰ 0, so the bound is tr D.
+    """
+
+    clusters: Clusters
+    diagonal: Floats
+
+
+def row_scales(problem: PartitionProblem, clusters: Clusters) -> Floats:
+    """S, about the size of each row of B + Λ: Λ cancels ρwwᵀ except inside clusters."""
+    w, z = problem.node_weights, clusters.labels
+    return np.asarray(problem.graph.degrees + problem.penalty * w * np.bincount(z, w)[z])
+
+
+def cluster_bound(
+    problem: PartitionProblem,
+    dual: ClusterDual,
+    seed: int = 0,
+    accuracy: float = 1e-3,
+    deadline: float = math.inf,
+) -> Bound:
+    """Shift D until it is feasible, and give the bound that it then proves.
+
+    Args:
+        accuracy: Lanczos stops once it has σ within this, or below 0. The steps that it takes grow
+            as 1/√accuracy.
+        deadline: The `time.monotonic()` at which Lanczos settles for the bound that it has.
+    """
+    n = problem.graph.n_nodes
+    clusters = problem.partition(dual.clusters)
+    given = finite_array(np.reshape(dual.diagonal, (-1, 1)), "The diagonal", n, square=False)[:, 0]
+    scales = row_scales(problem, clusters)
+    # A zero row of B needs D_ii = 0, and is left out of the eigenvalue problem.
+    D = np.where(scales > 0, given, 0)
+    lifted, inverse = Lifted(problem, cluster_links(problem, clusters)), inverse_root(scales)
+    scaled_D = D[:, None] * inverse**2
+
+    def operator(vectors: Floats) -> Floats:
+        return inverse * lifted(inverse * vectors) - scaled_D * vectors
+
+    if n <= MAX_CHOLESKY_NODES:
+        matrix = as_matrix(operator, n)
+        shift, basis, risk = largest_eigenvalue_bound((matrix + matrix.T) / 2), CHOLESKY, 0.0
+    else:
+        shift = _lanczos_shift(operator, n, seed, accuracy, deadline)
+        basis, risk = LANCZOS, FAILURE_PROBABILITY
+    error = 4 * (n + 4) * EPS * (problem.strengths + np.abs(D) + abs(shift) * scales)
+    D = D + shift * scales + error
+    return Bound(float(D.sum() + error.sum()), ClusterDual(clusters, frozen(D)), basis, risk)
+
+
+def _lanczos_shift(
+    operator: Operator, n: int, seed: int, accuracy: float, deadline: float
+) -> float:
+    for lower, upper in lanczos_estimates(
+        lambda v: operator(v[:, None])[:, 0],
+        n,
+        seed,
+        MAX_LANCZOS_STEPS,
+        failure_probability=FAILURE_PROBABILITY / MAX_ATTEMPTS,
+    ):
+        if upper <= 0 or upper - lower <= accuracy or time.monotonic() >= deadline:
+            break
+    return upper

@@ -1,0 +1,82 @@
+"""Which bound to work on, and for how long."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES
+from graphcert.certificates.partition.checker import check
+from graphcert.problems.errors import TooLargeError
+from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.memory import require_memory
+from graphcert.problems.partition import PartitionProblem
+from graphcert.problems.points import Clusters
+from graphcert.problems.problem import positive
+from graphcert.problems.solution import Bracket
+from graphcert.solvers.low_rank.dense import BYTES_PER_ENTRY, DenseBound, seconds_to_check
+from graphcert.solvers.low_rank.matrix_free import MatrixFreeBound
+
+# At this size the full multiplier takes 4 GB, and its first bound about a minute.
+MAX_DENSE_NODES = 8000
+MAX_ROUNDS = 6
+# A round that narrows the relative gap by less than this is the last.
+LEAST_GAIN = 5e-4
+
+
+def low_rank(problem: PartitionProblem, goal: Goal, rounds: int = MAX_ROUNDS) -> Steps:
+    """Bound the tightening to about three digits, far sooner than the ALM can on large graphs.
+
+    It starts from clusters, the warm start's or a local search's, and tries their closed form. Then
+    it optimises a full multiplier Λ if memory and time allow, and otherwise the diagonal for the Λ
+    that the clusters give, in memory linear in the edges.
+
+    Args:
+        rounds: At most this many rounds, each about twice as long as the last.
+    """
+    rounds = min(math.ceil(positive(rounds, "rounds")), MAX_ROUNDS)
+    clusters = _start(problem, goal)
+    best = check(problem, clusters, seed=goal.seed)
+    yield best
+    if isinstance(best.dual, Clusters):
+        return
+    n = problem.graph.n_nodes
+    if _dense_fits(n, goal):
+        if n > MAX_CHOLESKY_NODES:
+            # Something to show if the long first round is interrupted.
+            yield MatrixFreeBound(problem, clusters, goal).improve(best, 1)
+        yield from _rounds(DenseBound(problem, clusters, goal), best, rounds, goal)
+    else:
+        yield from _rounds(MatrixFreeBound(problem, clusters, goal), best, rounds, goal)
+
+
+def _rounds(
+    method: DenseBound | MatrixFreeBound, best: Bracket, rounds: int, goal: Goal
+) -> Iterator[Bracket]:
+    for done in range(rounds):
+        gap = best.gap
+        best = best.tightened(method.improve(best, 2**done))
+        yield best
+        if done and gap - best.gap < LEAST_GAIN:
+            return
+
+
+def _start(problem: PartitionProblem, goal: Goal) -> Clusters:
+    given = goal.warm_start.primal if isinstance(goal.warm_start, Bracket) else goal.warm_start
+    if isinstance(given, Clusters) or np.ndim(given) == 1:
+        return problem.partition(given)
+    # Loads Numba, which a caller who brings labels is spared.
+    from graphcert.solvers.local_search import Objective, search
+
+    objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
+    return problem.partition(search(objective, goal.seed, deadline=goal.deadline))
+
+
+def _dense_fits(n: int, goal: Goal) -> bool:
+    if n > MAX_DENSE_NODES or goal.seconds_left < 2.5 * seconds_to_check(n):
+        return False
+    try:
+        require_memory(BYTES_PER_ENTRY * n * n, "A full multiplier", "")
+    except TooLargeError:
+        return False
+    return True
