@@ -36,6 +36,24 @@ class Dense:
 
 
 @dataclass(frozen=True, eq=False)
+class Gram:
+    """The point Y = UUᵀ.
+
+    Attributes:
+        factor: U, n×r.
+    """
+
+    factor: Floats
+
+    def __post_init__(self) -> None:
+        frozen(self.factor)
+
+    def matrix(self) -> Floats:
+        require_matrix_memory(len(self.factor))
+        return self.factor @ self.factor.T
+
+
+@dataclass(frozen=True, eq=False)
 class Clusters:
     """The point Y = HHᵀ of a clustering.
 
@@ -77,3 +95,10 @@ def by_falling_size(labels: Ints) -> Ints:
     renumbered = np.full(len(labels), -1)
     renumbered[clustered] = np.argsort(np.lexsort((first, -sizes)))[cluster]
     return renumbered
+
+
+def as_clusters(Y: Floats) -> Clusters | None:
+    """The clustering whose matrix is exactly Y, if there is one."""
+    first_member = np.where(Y.diagonal() == 1, Y.argmax(axis=1), -1)
+    clusters = Clusters(by_falling_size(first_member))
+    return clusters if np.array_equal(clusters.matrix(), Y) else None

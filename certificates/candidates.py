@@ -1,0 +1,30 @@
+"""Read the arrays that a solver proposes, whoever wrote it."""
+
+from typing import Any
+
+import numpy as np
+
+from graphcert.problems.arrays import Floats
+from graphcert.problems.errors import InputError
+
+
+def finite_array(given: Any, name: str, n: int, *, square: bool = True) -> Floats:
+    """A finite array with n rows, from an array, a sparse matrix or a point."""
+    for method in ("matrix", "toarray"):
+        if hasattr(given, method):
+            given = getattr(given, method)()
+    try:
+        array = np.asarray(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers.") from None
+    if array.ndim != 2 or len(array) != n or (square and array.shape[1] != n):
+        raise InputError(f"{name} must be {n}×{n if square else 'p'}, not of shape {array.shape}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} has entries that are NaN or infinite.")
+    return array
+
+
+def symmetric_part(given: Any, name: str, n: int) -> Floats:
+    """A new, exactly symmetric n×n array."""
+    half = finite_array(given, name, n) / 2
+    return half + half.T

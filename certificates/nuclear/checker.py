@@ -1,0 +1,106 @@
+"""Turn any candidate for program (2) into a proved bracket on its optimum.
+
+Upper end: the objective ⟨C,A⟩ − ⟨B,Y⟩ + ‖Y‖_* at a Y in the box.
+Lower end: ‖Y‖_* ≥ ⟨Z,Y⟩ whenever ‖Z‖ ≤ 1, so the optimum is at least ⟨C,A⟩ − Σ_ij (B − Z)₊.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphcert.certificates.candidates import finite_array, symmetric_part
+from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.certificates.nuclear.strict import StrictDual, strict_bracket
+from graphcert.certificates.spectrum import CHOLESKY, norm_bound
+from graphcert.problems.align import node_labels
+from graphcert.problems.arrays import EPS, Floats, frozen
+from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.points import Clusters, Dense, Gram, Point, as_clusters
+from graphcert.problems.solution import Bracket
+
+
+def check(
+    problem: ClusteringProblem,
+    candidate: Any = None,
+    dual: Any = None,
+    *,
+    dual_norm: float | None = None,
+) -> Bracket:
+    """Prove lower ≤ optimum ≤ upper, trusting neither point.
+
+    Args:
+        candidate: A matrix Y, which is made symmetric and clipped to the box; or labels.
+        dual: A matrix Z, which is scaled into the unit ball; or the `dual` of another bracket.
+            Without one, the bound is that of the best multiple of the identity.
+        dual_norm: A guess at or above ‖Z‖. If it is right, it saves an eigensolve.
+    """
+    point, upper = _feasible_point(problem, candidate)
+    lone_nodes = problem.graph.n_nodes * min(1.0, problem.c_edge) * (1 - EPS)
+    bracket = Bracket(
+        problem=problem,
+        lower=lone_nodes,
+        upper=upper,
+        primal=point,
+        dual=None,
+        basis="the least cost of each node on its own",
+    )
+    if dual is None:
+        return bracket
+    if isinstance(dual, Clusters):
+        proved = certify_clustering(problem, dual).bracket
+    elif isinstance(dual, StrictDual):
+        proved = strict_bracket(problem, dual.clusters, dual.Z)
+    else:
+        Z, lower = _dual_bound(problem, dual, dual_norm)
+        proved = replace(bracket, lower=lower, dual=Z, basis=CHOLESKY)
+    return bracket if proved is None else replace(proved, upper=upper, primal=point)
+
+
+def _feasible_point(problem: ClusteringProblem, candidate: Any) -> tuple[Point, float]:
+    """A feasible point near the candidate, and an upper bound on its objective."""
+    n = problem.graph.n_nodes
+    if candidate is None:
+        candidate = np.full(n, -1)
+    if isinstance(candidate, Gram):
+        return _gram_point(problem, finite_array(candidate.factor, "The factor", n, square=False))
+    if isinstance(candidate, Dense) or np.ndim(candidate) >= 2:
+        Y = symmetric_part(candidate, "The candidate", n)
+        np.clip(Y, 0, 1, out=Y)
+        candidate = None if ((Y > 0) & (Y < 1)).any() else as_clusters(Y)
+        if candidate is None:
+            return Dense(Y), _dense_value(problem, Y)
+    labels = candidate.labels if isinstance(candidate, Clusters) else candidate
+    clusters = Clusters(node_labels(problem.graph, labels))
+    return clusters, problem.clustering_objective(clusters) * (1 + 4 * EPS)
+
+
+def _dense_value(problem: ClusteringProblem, Y: Floats) -> float:
+    """LAPACK's eigenvalues are exact for a matrix within about n ε ‖Y‖ of Y."""
+    n = len(Y)
+    sizes = np.abs(np.linalg.eigvalsh(Y))
+    value = float(sizes.sum() + (problem.C * np.abs(problem.A - Y)).sum(axis=1).sum())
+    return value + (n + 4) * EPS * (2 * value + n * float(sizes.max()))
+
+
+def _gram_point(problem: ClusteringProblem, factor: Floats) -> tuple[Gram, float]:
+    """UUᵀ is in the box if U ≥ 0 has no row longer than 1, and its nuclear norm is ‖U‖²_F."""
+    n, r = factor.shape
+    U = np.maximum(factor, 0)
+    U /= np.maximum(np.linalg.norm(U, axis=1, keepdims=True) * (1 + (r + 4) * EPS), 1)
+    trace = float((U * U).sum())
+    gain = problem.scale * (float((U * (problem.graph.adjacency @ U)).sum()) + trace)
+    cost = problem.constant + trace + problem.c_non_edge * float((U.sum(axis=0) ** 2).sum())
+    return Gram(U), cost - gain + 2 * (n + r + 8) * EPS * (cost + gain)
+
+
+def _dual_bound(
+    problem: ClusteringProblem, dual: Any, estimate: float | None
+) -> tuple[Floats, float]:
+    """Z scaled so that ‖Z‖ ≤ 1 although the division rounds, and its bound."""
+    n = problem.graph.n_nodes
+    Z = symmetric_part(dual, "The dual point", n)
+    Z /= max(norm_bound(Z, estimate) * (1 + (n + 2) * EPS), 1)
+    excess = problem.B - Z
+    loss = float(np.maximum(excess, 0, out=excess).sum(axis=1).sum())
+    return frozen(Z), problem.constant - loss - (n + 4) * EPS * (problem.constant + loss)

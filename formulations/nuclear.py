@@ -1,0 +1,95 @@
+"""Program (2) in CVXPY, as printed and in the linear form.
+
+    primal:  minimise ‖Y‖_* + ‖C∘S‖₁  subject to  Y + S = A,  0 ≤ Y ≤ 1
+    dual:    maximise ⟨C,A⟩ − Σ_ij (B − Z)₊  subject to  ‖Z‖ ≤ 1
+
+B is c_A on the ones of A and −c_Ac on its zeros. At the optimum Z is a subgradient of ‖·‖_* at Y.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from graphcert.certificates.nuclear.checker import check
+from graphcert.formulations.oracle import oracle_steps, require_small
+from graphcert.problems.arrays import Floats
+from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.errors import InputError
+from graphcert.problems.goal import Goal, Steps
+
+FASTER = 'the ALM, solver="alm"'
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model to solve or extend: `cvxpy.Problem(m.problem.objective, m.problem.constraints + …)`.
+
+    Attributes:
+        problem: The `cvxpy.Problem`.
+        Y: The expression for Y. Its `.value` is the primal point once the problem is solved.
+        dual_point: Gives Z once the problem is solved.
+    """
+
+    problem: Any
+    Y: Any
+    dual_point: Callable[[], Floats]
+
+
+def as_printed(problem: ClusteringProblem) -> Model:
+    """The program as the paper states it."""
+    n = problem.graph.n_nodes
+    require_small(2 * n, "scs", FASTER)
+    A, C = problem.A, problem.C
+    Y, S = cp.Variable((n, n), name="Y"), cp.Variable((n, n), name="S")
+    objective = cp.normNuc(Y) + cp.sum(cp.abs(cp.multiply(C, S)))
+    split, floor, ceiling = Y + S == A, Y >= 0, Y <= 1
+
+    def dual_point() -> Floats:
+        # Stationarity in Y: Z + split − floor + ceiling = 0.
+        return np.asarray(floor.dual_value - ceiling.dual_value - split.dual_value)
+
+    return Model(cp.Problem(cp.Minimize(objective), [split, floor, ceiling]), Y, dual_point)
+
+
+def linear_form(problem: ClusteringProblem) -> Model:
+    """The same optimum with two n×n cones: Y = P − N with P, N ⪰ 0 and ‖Y‖_* = tr(P + N)."""
+    n = problem.graph.n_nodes
+    require_small(n, "scs", FASTER)
+    B = problem.B
+    P, N = cp.Variable((n, n), PSD=True, name="P"), cp.Variable((n, n), PSD=True, name="N")
+    Y = P - N
+    objective = problem.constant - cp.sum(cp.multiply(B, Y)) + cp.trace(P + N)
+    upper = np.triu_indices(n)
+    floor, ceiling = Y[upper] >= 0, Y[upper] <= 1
+
+    def dual_point() -> Floats:
+        # Each multiplier off the diagonal stands for two entries.
+        multipliers = np.zeros((n, n))
+        multipliers[upper] = floor.dual_value - ceiling.dual_value
+        return B + (multipliers + multipliers.T) / 2
+
+    return Model(cp.Problem(cp.Minimize(objective), [floor, ceiling]), Y, dual_point)
+
+
+def scs(problem: ClusteringProblem, goal: Goal, form: str = "linear") -> Steps:
+    """Solve the "linear" or the "printed" form with SCS."""
+    return _steps(problem, goal, form, "scs")
+
+
+def clarabel(problem: ClusteringProblem, goal: Goal, form: str = "linear") -> Steps:
+    """Solve the "linear" or the "printed" form with Clarabel."""
+    return _steps(problem, goal, form, "clarabel")
+
+
+def _steps(problem: ClusteringProblem, goal: Goal, form: str, solver: str) -> Steps:
+    if form not in ("linear", "printed"):
+        raise InputError(f'form must be "linear" or "printed", not {form!r}.')
+    printed = form == "printed"
+    require_small(problem.graph.n_nodes * (2 if printed else 1), solver, FASTER)
+    model = as_printed(problem) if printed else linear_form(problem)
+    return oracle_steps(
+        model.problem, solver, goal, lambda: check(problem, model.Y.value, model.dual_point())
+    )

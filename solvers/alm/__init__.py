@@ -1,0 +1,1 @@
+"""The augmented Lagrangian method, for program (2) and for its semidefinite tightening."""

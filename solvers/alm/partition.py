@@ -1,0 +1,46 @@
+"""The ALM for the semidefinite tightening: the same iteration, projecting on the PSD cone."""
+
+from functools import partial
+
+import numpy as np
+
+from graphcert.certificates.partition.checker import check
+from graphcert.certificates.partition.primal import Factor
+from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.partition import PartitionProblem
+from graphcert.problems.solution import Bracket
+from graphcert.solvers.alm.splitting import (
+    ARRAYS,
+    Splitting,
+    Step,
+    iterate,
+    require_dense_memory,
+    warm_start,
+)
+
+
+def alm(
+    problem: PartitionProblem,
+    goal: Goal,
+    accelerate: bool = True,
+    check_every: int | None = None,
+) -> Steps:
+    """Solve the tightening.
+
+    Args:
+        accelerate: If False, run the plain iteration with a fixed μ.
+        check_every: Iterations between checks; by default 5, and more as the run goes on.
+    """
+    require_dense_memory(problem.graph.n_nodes, ARRAYS, 'Use solver="low-rank".')
+    point, Z = yield from warm_start(problem, goal, check)
+    splitting = Splitting(problem.B, point, Z, semidefinite=True, accelerate=accelerate)
+    yield from iterate(splitting, goal, partial(_judge, problem), check_every)
+
+
+def _judge(problem: PartitionProblem, step: Step) -> Bracket:
+    """Z̃ ⪯ 0 by construction. Near an integral optimum, rounding X loses less than repairing it."""
+    factor = Factor(step.vectors * np.sqrt(step.values))
+    bracket = check(problem, factor, step.Z, top_eigenvalue=0.0)
+    if np.abs(step.X - np.round(step.X)).max() < 0.25:
+        return bracket.tightened(check(problem, np.argmax(step.X > 0.5, axis=1)))
+    return bracket

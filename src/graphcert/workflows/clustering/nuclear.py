@@ -1,0 +1,115 @@
+"""Clusters by program (2): choose weights, solve, round, and prove what can be proved."""
+
+import math
+import time
+from dataclasses import fields, replace
+
+import numpy as np
+
+from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.goal import Goal
+from graphcert.problems.graph import Graph
+from graphcert.problems.points import Clusters, by_falling_size
+from graphcert.problems.solution import Bracket, Solution
+from graphcert.solvers.alm.labels import round_clusters, with_count
+from graphcert.solvers.alm.nuclear import prove_clusters
+from graphcert.solvers.driver import Callback
+from graphcert.workflows.clustering.result import ClusterResult
+from graphcert.workflows.solving import solve
+
+# Rounding loses far more than this, and clusters that are optimal get an exact proof besides.
+TOL = 1e-4
+ATTEMPTS = 8
+GROWTH = 1.5
+
+
+def cluster_nuclear(
+    graph: Graph,
+    n_clusters: int | None,
+    *,
+    solver: str | None,
+    seed: int,
+    time_limit: float | None,
+    callback: Callback | None,
+) -> ClusterResult:
+    """Run program (2) under working weights, rescaled if they give Y = 0 or Y = A."""
+    goal = Goal(TOL, time.monotonic() + (time_limit or math.inf), seed)
+    problem = first = ClusteringProblem(graph, n_clusters=n_clusters)
+    growth = GROWTH
+    for attempt in range(1, ATTEMPTS + 1):
+        seconds = None if time_limit is None else max(goal.seconds_left, 1e-3)
+        solution = solve(problem, solver, tol=TOL, time_limit=seconds, callback=callback, seed=seed)
+        clusters = _clusters(problem, solution, seed)
+        direction = _wanted_rescaling(problem, solution, clusters)
+        if direction == 0 or attempt == ATTEMPTS or solution.status != "optimal":
+            break
+        if (problem.scale - first.scale) * direction < 0:
+            growth = math.sqrt(growth)  # The last step went too far.
+        problem = ClusteringProblem(graph, *(w * growth**direction for w in problem.weights))
+
+    remarks = []
+    if problem is not first:
+        remarks.append("The first weights gave no usable optimum, so they were rescaled.")
+    if n_clusters is not None and len(clusters.sizes) != n_clusters:
+        remarks.append(
+            f"The program itself gave {len(clusters.sizes)} clusters, which were changed to the "
+            f"{n_clusters} asked for; the bound covers any number."
+        )
+        clusters = with_count(problem, clusters, n_clusters, seed)
+    value = problem.clustering_objective(clusters)
+    proof = _exact_proof(problem, solution, clusters, value, goal)
+    if proof is not None:
+        solution = replace(solution, **{f.name: getattr(proof, f.name) for f in fields(Bracket)})
+    else:
+        remarks.append(
+            f"The optimum of program (2) lies in [{solution.lower:,.8g}, {solution.upper:,.8g}]; "
+            "the labels are its solution rounded and polished."
+        )
+    if solution.status != "optimal":
+        remarks.append(solution.message)
+    return ClusterResult(
+        problem=problem,
+        clusters=clusters,
+        value=value,
+        objective=(
+            f"cost under program (2) with c_edge = {problem.c_edge:.4g} "
+            f"and c_non_edge = {problem.c_non_edge:.4g}"
+        ),
+        parameters=problem.weights._asdict(),
+        solution=solution,
+        certified=proof is not None,
+        remarks=tuple(remarks),
+        notes=problem.graph.notes,
+    )
+
+
+def _clusters(problem: ClusteringProblem, solution: Solution, seed: int) -> Clusters:
+    if isinstance(solution.primal, Clusters):
+        return Clusters(by_falling_size(solution.primal.labels))
+    return round_clusters(problem, solution.matrix, seed)
+
+
+def _wanted_rescaling(problem: ClusteringProblem, solution: Solution, clusters: Clusters) -> int:
+    """1 if λ is so small that no cluster pays, −1 if so large that Y = A, and otherwise 0."""
+    if len(clusters.sizes) == 0:
+        return 1
+    if isinstance(solution.primal, Clusters):
+        return 0
+    return -1 if np.abs(solution.matrix - problem.A).max() < 0.05 else 0
+
+
+def _exact_proof(
+    problem: ClusteringProblem, solution: Solution, clusters: Clusters, value: float, goal: Goal
+) -> Bracket | None:
+    """A proof that these very clusters are optimal, which a small gap alone is not."""
+    proved = getattr(solution.dual, "clusters", solution.dual)
+    if isinstance(proved, Clusters) and np.array_equal(
+        by_falling_size(proved.labels), clusters.labels
+    ):
+        return solution
+    if solution.status != "optimal" or value > solution.upper * (1 + 1e-12):
+        return None
+    return certify_clustering(problem, clusters, goal.seed).bracket or prove_clusters(
+        problem, clusters, solution.dual, goal
+    )
