@@ -1,2 +1,13 @@
+from .closed_form.nuclear import certify_clustering as certify_clustering
+from .closed_form.partition import certify_partition as certify_partition
+from .closed_form.report import ClosedFormReport as ClosedFormReport
+from .nuclear.conditions import Condition as Condition
+from .nuclear.conditions import ConditionsReport as ConditionsReport
 from .nuclear.conditions import four_conditions as four_conditions
+from .nuclear.search import search_weights as search_weights
+from .nuclear.tangent import TangentSpace as TangentSpace
+from .spectrum import largest_eigenvalue_bound as largest_eigenvalue_bound
 from .spectrum import norm_bound as norm_bound
+from .subgraph.connectivity import check_connectivity as check_connectivity
+from .subgraph.connectivity import conductance as conductance
+from .subgraph.connectivity import sweep_cut as sweep_cut

@@ -1,0 +1,37 @@
+"""The projections of a matrix on and off the tangent space T of the nuclear norm at Y* = HHᵀ.
+
+P_T⊥(W) = P⊥WP⊥ with P⊥ = I − U₀U₀ᵀ, and P_T = id − P_T⊥.
+"""
+
+import numpy as np
+
+from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.arrays import Floats
+from graphcert.problems.convert import as_graph
+from graphcert.problems.graph import GraphLike
+from graphcert.problems.points import Clusters
+
+
+class TangentSpace:
+    """T for a clustering of a graph's nodes, given by labels with −1 for an outlier."""
+
+    def __init__(self, graph: GraphLike, labels: NodeValues) -> None:
+        given = labels.labels if isinstance(labels, Clusters) else labels
+        self.clusters = Clusters(node_labels(as_graph(graph), given))
+
+    def averaging(self) -> Floats:
+        """U₀U₀ᵀ: 1/k_m on the block of cluster m, and 0 elsewhere."""
+        return self._average(np.eye(len(self.clusters.labels)))
+
+    def project_off(self, W: Floats) -> Floats:
+        """P_T⊥(W), in O(n²)."""
+        rows_centred = W - self._average(W)
+        return rows_centred - self._average(rows_centred.T).T
+
+    def project(self, W: Floats) -> Floats:
+        """P_T(W)."""
+        return W - self.project_off(W)
+
+    def _average(self, W: Floats) -> Floats:
+        H = self.clusters.indicator
+        return np.asarray(H @ ((H.T @ W) / self.clusters.sizes[:, None]))
