@@ -10,7 +10,8 @@ from graphcert.problems.solution import Bracket
 
 # A solver is a generator `solver(problem, goal, **options)`. After each iteration it yields the
 # checker's bracket of its current point, or None if it did not check one. It ends only when it can
-# do no better; meeting the tolerance or a limit is for `graphcert.solvers.driver` to decide.
+# do no better; meeting the tolerance or a limit is for `graphcert.solvers.driver` to decide. It
+# may raise TimeoutError if it can see that its next bracket would come after the deadline.
 Steps: TypeAlias = Iterator[Bracket | None]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -63,8 +63,11 @@ class Bracket:
         low = later if later.lower > self.lower else self
         high = later if later.upper < self.upper else self
         reached, proved = (low, high) if self.problem.maximises else (high, low)
-        return replace(
-            proved,
+        return Bracket(
+            problem=self.problem,
+            dual=proved.dual,
+            basis=proved.basis,
+            failure_probability=proved.failure_probability,
             lower=low.lower,
             upper=high.upper,
             primal=reached.primal,

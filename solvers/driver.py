@@ -57,6 +57,8 @@ def drive(
                 break
     except (KeyboardInterrupt, StopIteration):
         status = "interrupted"
+    except TimeoutError:
+        status = "time_limit"
     best = best or trivial()
     if best.gap <= goal.tol:
         status = "optimal"

@@ -4,6 +4,8 @@ import inspect
 import math
 import pkgutil
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from graphcert.problems.errors import InputError
@@ -41,16 +43,29 @@ SOLVERS = {
 }
 
 
-def check(problem: Problem, candidate: Any = None, dual: Any = None) -> Bracket:
+def check(
+    problem: Problem,
+    candidate: Any,
+    dual: Any = None,
+    *,
+    tol: float = 1e-6,
+    time_limit: float | None = None,
+) -> Bracket:
     """Turn any candidate into a proved bracket on the problem's optimum.
 
     Args:
         candidate: The matrix Y or M, from any solver. If it is not feasible it is repaired, and
             the bracket is that of the repaired point.
-        dual: A dual point, likewise repaired. Without one the checker builds its own.
+        dual: A dual point, likewise repaired. Without one, the default solver looks for one,
+            to `tol` and within `time_limit` seconds. The feasible point stays the candidate's.
     """
-    bracket: Bracket = pkgutil.resolve_name(CHECKERS[_kind(problem)])(problem, candidate, dual)
-    return bracket
+    bracket = _checker(problem)(problem, candidate, dual)
+    if dual is not None or bracket.gap <= tol:
+        return bracket
+    found = solve(problem, tol=tol, time_limit=time_limit)
+    own_end: dict[str, Any] = {"lower" if problem.maximises else "upper": bracket.value}
+    tightened = bracket.tightened(found)
+    return replace(tightened, primal=bracket.primal, details=bracket.details, **own_end)
 
 
 def solve(
@@ -98,10 +113,15 @@ def solve(
         name,
         generator(problem, goal, **options),
         goal,
-        trivial=lambda: check(problem),
+        trivial=lambda: _checker(problem)(problem),
         max_iterations=max_iterations,
         callback=callback,
     )
+
+
+def _checker(problem: Problem) -> Callable[..., Bracket]:
+    checker: Callable[..., Bracket] = pkgutil.resolve_name(CHECKERS[_kind(problem)])
+    return checker
 
 
 def _kind(problem: Problem) -> str:
