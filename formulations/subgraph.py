@@ -8,7 +8,7 @@ violation of 10⁻⁸ at a node of tiny mass buys a large gain. `scs` and `clara
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,7 +16,8 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from graphcert.certificates.subgraph.slack import objective_norm
+from graphcert.certificates.subgraph.checker import check
+from graphcert.certificates.subgraph.slack import objective_norm, slack_bracket
 from graphcert.formulations.oracle import oracle_steps, require_small
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.errors import InputError, TooLargeError
@@ -189,8 +190,6 @@ def _oracle(
     solver: str, problem: SubgraphProblem, goal: Goal, form: str = "sdp", delta: float | None = None
 ) -> Steps:
     """Solve one form, "sdp", "slack" (with `delta`), "block" or "cone", and check each answer."""
-    from graphcert.certificates.subgraph.checker import check
-
     if form not in (*FORMS, "slack"):
         raise InputError(f"No form {form!r}; choose sdp, slack, block or cone.")
     if (form == "slack") != (delta is not None):
@@ -209,7 +208,11 @@ def _oracle(
         Y, r = model.multiplier(), problem.connected.root_position
         squares = Y**2 if Y.ndim == 1 else Y.diagonal() + Y[r, r] - 2 * Y[r]
         y[rows] = np.sqrt(norm * np.maximum(squares, 0))
-        return check(problem, masses, y)
+        bracket = check(problem, masses, y)
+        if delta is None:
+            return bracket
+        slack = slack_bracket(problem, delta, masses[rows], y[rows], goal.seed)
+        return replace(bracket, details={**bracket.details, **slack.details(delta)})
 
     yield from oracle_steps(scaled, solver, goal, judge)
 
