@@ -1,25 +1,95 @@
 """Turn the objects in which people hold graphs into a `Graph`."""
 
+from collections.abc import Iterable, Mapping
 from functools import singledispatch
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from graphcert.problems import edge_lists, networks
+from graphcert.problems.columns import Column, Weight, edge_columns
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
+from graphcert.problems.matrices import from_matrix, looks_like_matrix
+from graphcert.problems.values import is_instance
 
 
 @singledispatch
-def as_graph(graph: GraphLike) -> Graph:
-    """Make a `Graph` from a matrix, a list of pairs or a file."""
-    if isinstance(graph, Graph):
-        return graph
-    if sparse.issparse(graph) or isinstance(graph, np.ndarray):
-        if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
-            raise InputError(f"An adjacency matrix must be square, not of shape {graph.shape}.")
-        arcs = sparse.csr_array(graph, dtype=np.float64).tocoo()
-        return Graph.from_edges(int(graph.shape[0]), arcs.row, arcs.col, arcs.data)
-    pairs = list(graph)
-    nodes = tuple(sorted({node for pair in pairs for node in pair}))
-    position = {node: i for i, node in enumerate(nodes)}
-    return Graph.from_edges(nodes, [position[u] for u, _ in pairs], [position[v] for _, v in pairs])
+def as_graph(
+    graph: GraphLike,
+    *,
+    source: Column | None = None,
+    target: Column | None = None,
+    weight: Weight = None,
+    directed: bool = False,
+) -> Graph:
+    """Make a simple undirected `Graph`, whose `notes` list the rules that this took.
+
+    Args:
+        graph: A SciPy or NumPy adjacency matrix; a NetworkX, igraph or libpysal graph; a pandas or
+            Polars table of edges; pairs or triples; a dict of neighbours; or a file's path.
+        source: The column of an edge table that holds the first ends, if its name does not say.
+        target: The column of the other ends.
+        weight: The column or edge attribute of the weights. The default is "weight", if there is
+            one; False gives every edge the weight 1.
+        directed: Take the entries of an asymmetric matrix as directed edges. Otherwise such a
+            matrix is refused.
+    """
+    if is_instance(graph, "polars", "LazyFrame"):
+        graph = graph.collect()
+    if isinstance(graph, list | tuple) and _is_nested_matrix(graph):
+        graph = np.array(graph)
+    if isinstance(graph, np.ndarray) and _is_array_of_pairs(graph):
+        return _from_array_of_pairs(graph)
+    if isinstance(graph, Graph | np.ndarray) or sparse.issparse(graph):
+        made = graph if isinstance(graph, Graph) else from_matrix(graph, directed=directed)
+        return made.unweighted() if weight is False else made
+    if is_instance(graph, "networkx", "Graph"):
+        return networks.from_networkx(graph, weight)
+    if is_instance(graph, "igraph", "Graph"):
+        return networks.from_igraph(graph, weight)
+    if is_instance(graph, "libpysal.weights", "W") or is_instance(graph, "libpysal.graph", "Graph"):
+        return networks.from_libpysal(graph, weight)
+    if is_instance(graph, "pandas", "DataFrame") or is_instance(graph, "polars", "DataFrame"):
+        return edge_lists.from_frame(graph, source, target, weight, directed)
+    if isinstance(graph, Mapping):
+        if source is None and not {"source", "target"} <= graph.keys():
+            return edge_lists.from_mapping(graph, weight)
+        columns = list(graph.values())
+        chosen = edge_columns(list(graph), columns.__getitem__, source, target, weight)[:3]
+        if len({len(column) for column in columns}) > 1:
+            raise InputError("The columns of the edges differ in length.")
+        edges = zip(*(columns[k] for k in chosen if isinstance(k, int)), strict=True)
+        return edge_lists.from_pairs(edges, weight)
+    if isinstance(graph, Iterable):
+        return edge_lists.from_pairs(graph, weight)
+    raise InputError(
+        f"Cannot make a graph from a {type(graph).__name__}. Give an adjacency matrix, a NetworkX, "
+        "igraph or libpysal graph, a table of edges, a list of pairs or a file's path."
+    )
+
+
+def _is_nested_matrix(rows: Any) -> bool:
+    square = all(
+        isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows) for row in rows
+    )
+    numbers = square and all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
+    return numbers and looks_like_matrix(np.array(rows, np.float64))
+
+
+def _is_array_of_pairs(array: Any) -> bool:
+    """Two columns of names. Zeros and ones alone are more likely a matrix of the wrong shape."""
+    if array.ndim != 2 or array.shape[1] != 2:
+        return False
+    if array.dtype.kind in "iu":
+        return len(array) != 2 and (len(array) < 2 or array.max() > 1)
+    return array.dtype.kind in "UT" or (array.dtype.kind == "O" and len(array) != 2)
+
+
+def _from_array_of_pairs(array: Any) -> Graph:
+    if array.dtype.kind == "O":
+        return edge_lists.from_pairs(array.tolist(), None)
+    names, codes = np.unique(np.asarray(array).T, return_inverse=True)
+    return edge_lists.from_coded_edges(names.tolist(), codes.reshape(2, -1), None)

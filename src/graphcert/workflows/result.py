@@ -2,9 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+from graphcert.files import results
+from graphcert.files.opening import FilePath, require_extra
+from graphcert.files.writing import atomic_write, check_output, strict_json
+from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
+from graphcert.problems.networks import set_node_attributes
 
 
 class Group(NamedTuple):
@@ -44,3 +50,46 @@ class Result(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The result's fields by name, as plain Python values."""
+
+    def to_json(self) -> str:
+        """`to_dict` as strict JSON, in which NaN and the infinities are null."""
+        return strict_json(self.to_dict())
+
+    def to_sets(self) -> list[set[Hashable]]:
+        """The groups as sets of nodes, as NetworkX's community functions give them."""
+        return [set(group.nodes) for group in self.groups()]
+
+    def to_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """A data frame with a row for each node: its name in "node", then what was found."""
+        if library == "polars":
+            return results.polars_frame(self.graph.nodes, self.node_columns())
+        if library != "pandas":
+            raise InputError(f"The library must be 'pandas' or 'polars', not {library!r}.")
+        pandas = require_extra("pandas", "pandas", "A pandas frame, unlike to_frame('polars'),")
+        return pandas.DataFrame({"node": list(self.graph.nodes), **self.node_columns()})
+
+    def annotate(self, network: Any, prefix: str = "", *, overwrite: bool = False) -> None:
+        """Set what was found as node attributes of a NetworkX or igraph graph, by node name.
+
+        Args:
+            prefix: Goes before the name of each attribute.
+            overwrite: Whether attributes that the graph already has may be replaced.
+        """
+        columns = results.plain_columns(self.node_columns())
+        named = {prefix + name: column for name, column in columns.items()}
+        set_node_attributes(network, self.graph, named, overwrite)
+
+    def save(self, path: FilePath) -> None:
+        """Write .csv, .tsv, .parquet, .graphml or .json. The graph's own file is never replaced."""
+        check_output(path, results.RESULT_SUFFIXES)
+        suffix, nodes = Path(path).suffix.lower(), self.graph.nodes
+        with atomic_write(path, [self.graph.file]) as stream:
+            if suffix == ".json":
+                stream.write(f"{self.to_json()}\n".encode())
+            elif suffix == ".parquet":
+                stream.write(results.parquet_bytes(nodes, self.node_columns()))
+            elif suffix == ".graphml":
+                results.write_graphml(stream, self.graph, self.node_columns())
+            else:
+                separator = "," if suffix == ".csv" else "\t"
+                results.write_table(stream, nodes, self.node_columns(), separator)

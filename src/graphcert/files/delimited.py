@@ -1,0 +1,116 @@
+"""Text with separators, as a grid of cells.
+
+The `csv` module reads the head of every file, where titles and comments are, which spares a small
+file two imports. Polars reads the rest of a long one, unless it is irregular.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from graphcert.files.grid import Grid
+from graphcert.files.opening import parsing, require_room_to_parse
+from graphcert.problems.errors import InputError
+from graphcert.problems.names import counted, quoted
+
+# `csv` reads this much in the time that importing Polars and Numba takes.
+LONG_FILE = 2**22
+_HEAD = 2**15
+# Bytes of memory per byte of text, with short names.
+_GROWTH = 30
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+# A comment in any file. "#ai" could be a hashtag, so that depends on the rest of the file.
+_COMMENT = re.compile(r"[#%]([\s#%]|$)|```")
+# The lines of NetworkX's `write_edgelist`: "u v {'weight': 2}".
+_WITH_DICT = re.compile(rb" \{(?:[^\n]*?'weight': (?:np\.\w+\()?([^,})]+))?[^\n]*\}(?=\r?$)", re.M)
+
+
+def read_delimited(content: bytes, separator: str | None) -> Grid:
+    """The cells of UTF-8 text, without its comments."""
+    cut = content.find(b"\n", _HEAD) + 1 or len(content)
+    if re.match(rb"[^\s,;]+ [^\s,;]+ \{('.*)?\}\r?$", content[:cut], re.M):
+        return read_delimited(_without_dicts(content), " ")
+    lines = list(_lines(content[:cut]))
+    sep = _named(separator) if separator else _sniffed(lines)
+    if len(content) > max(LONG_FILE, cut) and content.count(b'"', 0, cut) % 2 == 0:
+        from graphcert.files.long_text import with_tail
+
+        if (grid := with_tail(_parsed(content[:cut], sep), content, cut)) is not None:
+            return grid
+    return _parsed(content, sep)
+
+
+def _without_dicts(content: bytes) -> bytes:
+    weighted = b"'weight'" in content
+    return _WITH_DICT.sub(lambda match: b" " + (match[1] or b"1") if weighted else b"", content)
+
+
+def _lines(content: bytes) -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
+
+
+def _named(separator: str) -> str:
+    sep = _SEPARATOR_NAMES.get(separator.casefold(), separator)
+    if len(sep.encode()) != 1 or sep in '"\r\n':
+        raise InputError(f"The separator must be one character, tab or space, not {quoted(sep)}.")
+    return sep
+
+
+def _sniffed(lines: Sequence[str]) -> str:
+    """The sign that parts most lines, and most evenly. `csv.Sniffer` is misled by titles."""
+    bare = [re.sub(r'"[^"]*"', "_", line) for line in lines[:300] if not _COMMENT.match(line)]
+    bare = [line for line in bare if line.strip()] or [""]
+
+    def parted(sep: str | None) -> tuple[int, int]:
+        widths = Counter(width for line in bare if (width := len(line.split(sep))) > 1)
+        return widths.total(), max(widths.values(), default=0)
+
+    sep = max("\t;,|", key=parted)
+    share, spaced = parted(sep)[0], parted(None)[1]
+    if spaced == len(bare):
+        decimals = sep == "," and not any(re.search(r"\D,|,\D", line) for line in bare)
+        if (decimals and len(bare[0].split()) > 2) or (
+            share < spaced and (decimals or sep == "\t")
+        ):
+            return " "
+    return sep if 2 * share >= len(bare) or share >= spaced else " "
+
+
+def _parsed(content: bytes, sep: str) -> Grid:
+    require_room_to_parse(_GROWTH * len(content))
+    # Where white space parts the cells, # opens a comment, unless other cells open with it too.
+    loose = sep.isspace() and not re.search(rb"(?m)^(?![#%]\s)\S+[ \t]+[#%]\w", content[:_HEAD])
+    above: list[str] = []
+    among: list[str] = []
+
+    def data() -> Iterator[str]:
+        comments = above
+        for line in _lines(content):
+            if line[0] in "#%`" and (loose or sep not in line or _COMMENT.match(line)):
+                comments.append(line)
+            else:
+                comments = among if line.strip() else comments
+                yield line
+
+    grid = Grid.from_rows(_split(data(), sep))
+    notes = (f"Skipped {counted(len(among), 'comment')} among the rows.",) if among else ()
+    if any("\n" in text for text in grid.texts):
+        # A quote that is never closed swallows the rows after it.
+        _split(data(), sep, strict=True)
+    comment = [cell.strip() for cell in _split([above[-1].lstrip("#%")], sep)[0]] if above else []
+    return replace(grid, separator=sep, comment=["", *filter(None, comment)], notes=notes)
+
+
+def _split(lines: Iterable[str], sep: str, strict: bool = False) -> list[list[str]]:
+    if sep == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # The outline of an area, in one cell, is often past the default limit.
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        with parsing("a table, perhaps for a quote that is not closed"):
+            return list(csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=strict))
+    finally:
+        csv.field_size_limit(limit)

@@ -1,0 +1,188 @@
+"""A grid of cells as a graph: a list of edges, or an adjacency matrix."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphcert.files.grid import BLANK, Grid
+from graphcert.files.numbers import is_number, is_word, read_numbers
+from graphcert.problems.arrays import Ints
+from graphcert.problems.columns import Column, Weight, edge_columns, named_ends, names_weight, word
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+from graphcert.problems.matrices import from_matrix, looks_like_matrix
+from graphcert.problems.names import canonical, counted, listed, quoted
+
+# Source, target, weight and time, as in KONECT's files. Wider rows without names are no edge list.
+_WIDEST_BARE_EDGES = 4
+# The first cells of a column, which show whether it holds numbers.
+_SAMPLE = 1000
+
+
+def numbered(n: int, start: int = 0) -> tuple[str, ...]:
+    """Names for the nodes of a file that gives none."""
+    return tuple(map(str, range(start, start + n)))
+
+
+def matrix_graph(grid: Grid, decimal: str | None, directed: bool, told: bool) -> Graph | None:
+    """The graph if the grid is a square matrix, with names over it, beside it, both or neither.
+
+    Args:
+        told: The user has said that it is a matrix, however like a few edges it looks.
+    """
+    rows = len(grid) + (grid.header is not None)
+    top = list(grid.header or grid.row(0))
+    if abs(rows - grid.width) > 1 or (named_ends(top) and not told and grid.width < 4):
+        return None
+    below = grid.codes if grid.header else grid.codes[:, 1:]
+    side = grid.decoded(below[0])
+    nodes: list[str] | None = None
+    # R writes no name over its column of row names, so the names sit one cell to the left.
+    columns = top[:-1] if top[-1] == "" else top[1:]
+    if len(set(side)) == len(side) and sorted(side) == sorted(columns) and all(side):
+        if not (told or len(side) > 2 or word(top[0]) == "" or any(map(is_word, top))):
+            return None
+        position = {name: k + 1 for k, name in enumerate(columns)}
+        nodes, cells = side, below[[position[name] for name in side]]
+    elif named_ends(top):
+        return None
+    elif rows == grid.width + 1 and _are_names(top, told):
+        nodes, cells = top, below
+    elif rows == grid.width - 1 and not grid.header and _are_names(grid.column(0), told):
+        nodes, cells = grid.column(0), grid.codes[1:]
+    elif rows == grid.width and not grid.header:
+        cells = grid.codes
+    else:
+        return None
+    if not told and any(map(is_word, grid.distinct(cells))):
+        return None
+    matrix = read_numbers(grid, cells.T, "the matrix", decimal)
+    labelled = nodes is side
+    if not (told or labelled or looks_like_matrix(np.nan_to_num(matrix))):
+        return None
+    notes = grid.notes
+    if blanks := int(np.count_nonzero(cells == BLANK)):
+        if not labelled and not cells[-1].all() and not (cells == cells.T)[cells == BLANK].all():
+            return None
+        matrix[cells.T == BLANK] = 0
+        notes = (*notes, f"Took {counted(blanks, 'empty cell')} of the matrix as 0.")
+        # One triangle stands for the whole.
+        directed |= not np.triu(cells, 1).any() or not np.tril(cells, -1).any()
+    graph = from_matrix(matrix, tuple(nodes or numbered(len(matrix))), directed)
+    return replace(graph, notes=(*notes, *graph.notes))
+
+
+def _are_names(cells: list[str], told: bool) -> bool:
+    """Numbers are names only if they count up, or a matrix of the wrong shape would pass."""
+    counting = any(tuple(cells) == numbered(len(cells), start) for start in (0, 1))
+    distinct = len(set(cells)) == len(cells) and all(cells)
+    return distinct and (told or any(map(is_word, cells)) or (counting and len(cells) > 3))
+
+
+def edge_graph(
+    grid: Grid,
+    source: Column | None,
+    target: Column | None,
+    weight: Weight,
+    header: bool | None,
+    decimal: str | None,
+) -> Graph:
+    """The graph of a table with a row for each edge."""
+    if grid.header is None:
+        wanted = [column for column in (source, target, weight) if isinstance(column, str)]
+        header = _has_header(grid, wanted) if header is None else header
+        grid = grid.with_header() if header else grid.without_header()
+    if len(grid) == 0:
+        raise InputError("It has a header but no edges.")
+    notes = list(grid.notes)
+    if grid.header is None and source is None and target is None and grid.width > 1:
+        _refuse_misshapen_matrix(grid)
+        source, target = 1, 2
+        if weight is None and grid.width == 3 and not any(map(is_word, _sample(grid, 2))):
+            weight = 3
+            notes.append("Took the third column as the weights; --unweighted leaves it out.")
+    elif source is None and not named_ends(grid.names):
+        _refuse_misshapen_matrix(grid)
+    s, t, w, chosen = edge_columns(grid.names, grid.column, source, target, weight)
+    notes.extend(chosen)
+    used = np.union1d(grid.used(grid.codes[s]), grid.used(grid.codes[t]))
+    if used[0] == BLANK:
+        grid, used = _without_lone_nodes(grid, s, t, notes), used[1:]
+    nodes, rank = canonical(grid.decoded(used))
+    position = np.empty(len(grid.texts), np.int32)
+    position[used] = rank
+    weights = None
+    if w is not None:
+        weights = read_numbers(grid, grid.codes[w], f"the column {quoted(grid.names[w])}", decimal)
+    graph = Graph.from_edges(nodes, position[grid.codes[s]], position[grid.codes[t]], weights)
+    return replace(graph, notes=(*notes, *graph.notes))
+
+
+def _sample(grid: Grid, k: int) -> list[str]:
+    return grid.decoded(grid.codes[k, 1:_SAMPLE])
+
+
+def _has_header(grid: Grid, wanted: list[str]) -> bool:
+    first = grid.row(0)
+    if any(word(name) in map(word, first) for name in wanted if not name.isdecimal()):
+        return True
+    if ends := named_ends(first):
+        # In a graph on the letters, "u,v" is an edge.
+        return len(first[ends[0]]) > 2 or not grid.recurs(0, ends)
+    if len(grid) == 1:
+        return grid.width > 2 and not any(map(is_number, first))
+    if any(map(is_number, first)):
+        return False
+    numeric = [all(map(is_number, filter(None, _sample(grid, k)))) for k in range(grid.width)]
+    if any(map(names_weight, first[2:])) or first[0] == "":
+        return True
+    if grid.recurs(0, range(grid.width)):
+        return False
+    if any(is_word(name) and below for name, below in zip(first, numeric, strict=True)):
+        return True
+    # Two names that differ only at the end, as gene1 and gene2, where no node is named that way.
+    stem = word(first[0])[:-1]
+    twins = grid.width > 1 and len(stem) > 1 and stem == word(first[1])[:-1]
+    if twins and not any(word(name).startswith(stem) for name in _sample(grid, 0)):
+        return True
+    raise InputError(
+        f"Cannot tell whether the first row, {grid.shown(0)}, is a header or an edge between two "
+        "nodes that have no other. Say which with --header or --no-header (in Python, header=)."
+    )
+
+
+def _refuse_misshapen_matrix(grid: Grid) -> None:
+    """Two columns of its entries would pass for the ends of edges."""
+    if grid.width < 3:
+        return
+    advice = "If it lists edges, name their columns with --source and --target."
+    top, side = set(grid.names[1:] if grid.header else grid.row(0)[1:]), set(grid.column(0))
+    if (grid.header or grid.row(0)[0] == "") and 2 * len(top & side) >= len(top):
+        if odd := sorted((top ^ side) - {""}):
+            raise InputError(
+                "It looks like a matrix, but is not square with the same names for rows and "
+                f"columns: see {listed(odd)}. {advice}"
+            )
+        read_numbers(grid, grid.codes[1:, int(not grid.header) :], "the matrix", None)
+    cells = set(grid.distinct(grid.codes[1:, :_SAMPLE]))
+    numbers = not any(map(is_word, cells))
+    if numbers and (grid.width > _WIDEST_BARE_EDGES or cells <= {"0", "1", "0.0", "1.0"}):
+        raise InputError(
+            f"With {counted(len(grid), 'row')} and {grid.width} columns it is not a square "
+            f"matrix. {advice}"
+        )
+
+
+def _without_lone_nodes(grid: Grid, s: int, t: int, notes: list[str]) -> Grid:
+    """A row with one name lists an isolated node. If it has edges or data, an end is missing."""
+    whole = (grid.codes[s] != BLANK) & (grid.codes[t] != BLANK)
+    rows = np.flatnonzero(~whole)
+    lone: Ints = np.maximum(grid.codes[s, rows], grid.codes[t, rows])
+    unsplit = [any(sign in name for sign in ";\t|") for name in grid.decoded(lone)]
+    broken = np.isin(lone, grid.codes[[s, t]][:, whole]) | (lone == BLANK) | unsplit
+    broken |= np.count_nonzero(grid.codes[:, rows], axis=0) > 1
+    if broken.any():
+        raise InputError(f"The row {grid.shown(rows[broken][0])} lacks an end of its edge.")
+    names = grid.distinct(lone)
+    notes.append(f"Took {listed(names)}, alone in a row, as isolated.")
+    return grid.rows(whole)

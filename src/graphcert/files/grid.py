@@ -1,0 +1,190 @@
+"""The cells of a table as text, from any format, and where in them the table proper lies."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from graphcert.files.opening import require_room_to_parse
+from graphcert.problems.arrays import Ints
+from graphcert.problems.errors import InputError
+from graphcert.problems.names import listed, quoted
+
+BLANK = 0
+# The rows that are looked at for a title, a header and the usual width.
+_TOP = 200
+_INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
+
+HeaderTest = Callable[[Sequence[str]], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Each distinct text is held once, so that questions about long columns are about integers.
+
+    Attributes:
+        texts: The distinct cells, without the spaces around them. The first is the blank.
+        codes: The position in `texts` of each cell, as columns × rows.
+        separator: What parted the cells in a text file, which hints at its decimal mark.
+        header: The names of the columns, once they are known.
+        comment: The comment just above the first row, which may name the columns.
+        notes: What was left out.
+    """
+
+    texts: Sequence[str]
+    codes: Ints
+    separator: str = ""
+    header: Sequence[str] | None = None
+    comment: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[str]]) -> "Grid":
+        """Short rows are filled up with blanks."""
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        width = int(lengths.max(initial=0))
+        require_room_to_parse(8 * width * len(rows))
+        codes = np.zeros((len(rows), width), np.int32)
+        known = {"": BLANK}
+        codes[np.arange(width) < lengths[:, None]] = encode(chain.from_iterable(rows), known)
+        return cls(list(known), codes.T)
+
+    def __len__(self) -> int:
+        return int(self.codes.shape[1])
+
+    @property
+    def width(self) -> int:
+        return len(self.codes)
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The header, or else the numbers from 1."""
+        return self.header or [str(k + 1) for k in range(self.width)]
+
+    @cached_property
+    def has_blanks(self) -> bool:
+        return not self.codes.all()
+
+    def decoded(self, codes: Ints) -> list[str]:
+        return [self.texts[code] for code in codes.tolist()]
+
+    def row(self, i: int) -> list[str]:
+        return self.decoded(self.codes[:, i])
+
+    def column(self, k: int) -> list[str]:
+        return self.decoded(self.codes[k])
+
+    def used(self, codes: Ints) -> Ints:
+        """The distinct codes among these, in rising order."""
+        seen = np.zeros(len(self.texts), bool)
+        seen[codes] = True
+        return np.flatnonzero(seen)
+
+    def distinct(self, codes: Ints) -> list[str]:
+        return self.decoded(self.used(codes))
+
+    def shown(self, i: int) -> str:
+        """A row as a message quotes it."""
+        return quoted((self.separator or ",").join(self.row(i)).strip())
+
+    def rows(self, selection: slice | np.ndarray, *notes: str) -> "Grid":
+        return replace(self, codes=self.codes[:, selection], notes=(*self.notes, *notes))
+
+    def copies_of(self, i: int) -> Ints:
+        """The rows that equal row i, itself among them."""
+        rows = np.flatnonzero(self.codes[0] == self.codes[0, i])
+        copies: Ints = rows[(self.codes[:, rows] == self.codes[:, [i]]).all(axis=0)]
+        return copies
+
+    def recurs(self, i: int, columns: Iterable[int]) -> bool:
+        """Whether a cell of row i is in another row too, as a name of a column seldom is."""
+        copies, chosen = len(self.copies_of(i)), [self.codes[k] for k in columns]
+        own = Counter(int(column[i]) for column in chosen if column[i] != BLANK)
+        return any(
+            sum(np.count_nonzero(column == code) for column in chosen) > copies * times
+            for code, times in own.items()
+        )
+
+    def counts_rows(self, k: int) -> bool:
+        """Whether column k numbers the rows, from 0 or from 1."""
+        cells = self.decoded(self.codes[k, :_TOP])
+        return any(cells == [str(i + start) for i in range(len(cells))] for start in (0, 1))
+
+    def trimmed(self, is_header: HeaderTest) -> "Grid":
+        """Without empty rows and columns, a title above the table and footnotes below it."""
+        grid = self._without_margins() if self.has_blanks else self
+        if len(grid) == 0:
+            raise InputError("The file is empty: it has no rows of data.")
+        counts = np.count_nonzero(grid.codes[:, :_TOP], axis=0)
+        start = int(np.argmax(counts > min(np.median(counts) // 2, counts.max() - 1)))
+        start = max(start, int(np.argmax(counts > 1)))
+        named = next((i for i in range(min(len(grid), 20)) if is_header(grid.row(i))), 0)
+        # Above a header, anything is a title that shares no cell with the table.
+        if named and not any(grid.recurs(i, range(grid.width)) for i in range(start, named)):
+            start = named
+        if start:
+            title = [" ".join(filter(None, grid.row(i))) for i in range(start)]
+            grid = grid.rows(slice(start, None), f"Skipped the title {listed(title, 2)}.")
+        if grid.has_blanks:
+            grid = replace(grid, codes=grid.codes[grid.codes.any(axis=1)])
+        # The mark of the comment may stand apart as the name of a column of row numbers.
+        for names in (grid.comment[1:], grid.comment):
+            if len(names) == grid.width and is_header(names) and not is_header(grid.row(0)):
+                return replace(grid, header=names)
+        return grid
+
+    def _without_margins(self) -> "Grid":
+        counts = np.count_nonzero(self.codes, axis=0)
+        keep, notes = counts > 0, []
+        wide = np.flatnonzero(counts > 1)
+        gaps = np.flatnonzero(~keep[wide[-1] :]) + wide[-1] if wide.size else wide
+        # Lone cells below the table are footnotes if an empty row sets them off, and only that row.
+        if gaps.size and keep[gaps[0] :].any() and keep[max(wide[-1] - 1, 0)]:
+            below = self.codes[:, gaps[0] :].max(axis=0)
+            notes.append(f"Skipped the footnote {listed(self.decoded(below[below > 0]), 2)}.")
+            keep[gaps[0] :] = False
+        return self.rows(keep, *notes)
+
+    def with_header(self) -> "Grid":
+        """The first row as the names of the columns. Copies of it, from joined files, go too."""
+        header, copies = self.row(0), self.copies_of(0)
+        body = self.rows(
+            slice(1, None) if len(copies) == 1 else np.delete(range(len(self)), copies)
+        )
+        if header[-1] == "":
+            # R writes no name over its column of row names.
+            row_names = body.counts_rows(0) or body.column(0) == header[:-1]
+            if row_names and all(header[:-1]) and body.codes[-1].all():
+                return replace(body, header=["", *header[:-1]])
+            body.require_width(max(k for k, name in enumerate(header) if name) + 1)
+        return replace(body, header=header)
+
+    def without_header(self) -> "Grid":
+        if self.has_blanks:
+            ends = self.width - np.argmax(self.codes[::-1, :_TOP] != BLANK, axis=0)
+            self.require_width(int(np.bincount(ends).argmax()))
+        return self
+
+    def require_width(self, width: int) -> None:
+        """A cell too many means that a name or a number was split, and the others have moved."""
+        if (long := np.flatnonzero(self.codes[width:].any(axis=0))).size:
+            raise InputError(
+                f"The row {self.shown(long[0])} has more cells than the table's {width} columns. "
+                "Put quotes around a cell that holds the separator, or name it with --separator."
+            )
+
+
+def encode(cells: Iterable[str], known: dict[str, int]) -> Ints:
+    """The code of each cell in `known`, which gains those that are new."""
+    return np.fromiter((known.setdefault(tidy(cell), len(known)) for cell in cells), np.int32)
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: ë as one character, and only plain spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return text.strip()
