@@ -11,3 +11,6 @@ from .spectrum import norm_bound as norm_bound
 from .subgraph.connectivity import check_connectivity as check_connectivity
 from .subgraph.connectivity import conductance as conductance
 from .subgraph.connectivity import sweep_cut as sweep_cut
+from .subgraph.resistance import block_matrix as block_matrix
+from .subgraph.resistance import effective_resistances as effective_resistances
+from .subgraph.resistance import root_voltages as root_voltages

@@ -80,6 +80,11 @@ class Clusters:
         shape = (len(self.labels), len(self.sizes))
         return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=shape)
 
+    def average(self, V: Floats) -> Floats:
+        """U₀U₀ᵀV: each row of the n×k array V becomes its cluster's mean, or 0 for an outlier."""
+        H = self.indicator
+        return np.asarray(H @ (np.asarray(H.T @ V) / self.sizes[:, None]))
+
     def matrix(self) -> Floats:
         z = self.labels
         require_matrix_memory(len(z))

@@ -1,7 +1,7 @@
 """What the convex programs have in common."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from graphcert.problems.errors import InputError
@@ -36,3 +36,10 @@ def positive(value: object, name: str) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a finite number above 0, not {value!r}.")
     return float(value)
+
+
+def valid_seed(seed: object) -> int:
+    """`seed` as an int, if it is a whole number that is not negative."""
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number, 0 or above, not {seed!r}.")
+    return int(seed)

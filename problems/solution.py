@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from graphcert.problems.arrays import Floats, frozen
+from graphcert.problems.figures import interval
 from graphcert.problems.points import Point
 from graphcert.problems.problem import Problem
 
@@ -22,7 +23,7 @@ class Bracket:
         dual: What proves the other end, in the form that the problem's checker takes.
         basis: What that proof rests on, as a phrase: "a Cholesky factorisation".
         failure_probability: The chance that a random start misled the proof; 0 if none was used.
-        details: Further figures that a solver reports, by name.
+        details: Further figures that a solver reports, by name; "stopped" says why it gave up.
     """
 
     problem: Problem
@@ -75,7 +76,7 @@ class Bracket:
         )
 
     def __repr__(self) -> str:
-        return f"Bracket([{self.lower:.10g}, {self.upper:.10g}], gap {self.gap:.1e})"
+        return f"Bracket({interval(self.lower, self.upper)}, gap {self.gap:.1e})"
 
 
 class Progress(NamedTuple):
@@ -108,6 +109,6 @@ class Solution(Bracket):
 
     def __repr__(self) -> str:
         return (
-            f"Solution({self.status}, [{self.lower:.10g}, {self.upper:.10g}], "
+            f"Solution({self.status}, {interval(self.lower, self.upper)}, "
             f"gap {self.gap:.1e}, solver {self.solver!r})"
         )

@@ -96,14 +96,11 @@ def likelihood_threshold(p: float, q: float) -> float:
 
 def noise_norm(graph: Graph, clusters: Clusters) -> float:
     """An estimate of ‖P⊥AP⊥‖, but at least 1, since it is 0 for disjoint cliques."""
-    H = clusters.indicator
-
-    def project(V: Floats) -> Floats:
-        return np.asarray(V - H @ ((H.T @ V) / clusters.sizes[:, None]))
 
     def noise(V: Floats) -> Floats:
-        V = project(V)
-        return project(graph.adjacency @ V + V)
+        V = V - clusters.average(V)
+        V = V + np.asarray(graph.adjacency @ V)
+        return V - clusters.average(V)
 
     values, _ = extreme_eigenpairs(noise, graph.n_nodes, 1, which="LM")
     return max(abs(float(values[0])), 1.0)

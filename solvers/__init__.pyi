@@ -1,1 +1,2 @@
 from .driver import drive as drive
+from .rounding import round_masses as round_masses

@@ -5,17 +5,18 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TypeAlias
 
+from graphcert.problems.figures import at_least
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.solution import Bracket, Progress, Solution, Status
 
 Callback: TypeAlias = Callable[[Progress], object]
 
 _MESSAGES: dict[Status, str] = {
-    "optimal": "The proved gap {gap:.1e} meets the tolerance {tol:g}.",
-    "time_limit": "Time ran out at a proved gap of {gap:.1e}; allow more to narrow it.",
-    "iteration_limit": "Iterations ran out at a proved gap of {gap:.1e}; allow more to narrow it.",
-    "interrupted": "Interrupted at a proved gap of {gap:.1e}; a warm start goes on from here.",
-    "stalled": "The solver could not prove a gap below {gap:.1e}; try another, or a larger tol.",
+    "optimal": "The proved gap {gap} meets the tolerance {tol:g}.",
+    "time_limit": "Time ran out at a proved gap of {gap}; allow more to narrow it.",
+    "iteration_limit": "Iterations ran out at a proved gap of {gap}; allow more to narrow it.",
+    "interrupted": "Interrupted at a proved gap of {gap}; a warm start goes on from here.",
+    "stalled": "The solver could not prove a gap below {gap}; try another, or a larger tol.",
 }
 
 
@@ -62,10 +63,13 @@ def drive(
     best = best or trivial()
     if best.gap <= goal.tol:
         status = "optimal"
+    message = _MESSAGES[status].format(gap=at_least(best.gap, 2), tol=goal.tol)
+    if status == "stalled" and "stopped" in best.details:
+        message += f" {best.details['stopped']}"
     return Solution(
         **{field.name: getattr(best, field.name) for field in fields(Bracket)},
         status=status,
-        message=_MESSAGES[status].format(gap=best.gap, tol=goal.tol),
+        message=message,
         solver=name,
         tol=goal.tol,
         iterations=iteration,

@@ -122,7 +122,7 @@ def four_conditions(
 
     def condition(statement: str, entries: Floats, where: Any, limit: float) -> Condition:
         chosen = np.where(where, entries, -math.inf)
-        i, j = np.unravel_index(chosen.argmax(), chosen.shape)
+        i, j = divmod(int(chosen.argmax()), len(chosen))
         if chosen[i, j] == -math.inf:
             return Condition(statement, 0.0, limit, None)
         nodes = problem.graph.nodes

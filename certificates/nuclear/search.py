@@ -1,5 +1,7 @@
 """Search for weights under which W₁ + W₂ meets the four conditions."""
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -28,7 +30,9 @@ def search_weights(
 
     start = np.log(working_weights(graph, parts.tangent.clusters.labels, kappa=1))
     simplex = start + np.array([[0, 0], [0.4, 0], [0, 0.4]])
-    options = {"initial_simplex": simplex, "xatol": 1e-2, "fatol": 1e-3, "maxfev": 100}
-    best = minimize(worst_ratio, start, method="Nelder-Mead", options=options)
+    options: Any = {"initial_simplex": simplex, "xatol": 1e-2, "fatol": 1e-3, "maxfev": 100}
+    # Without disagreements, larger weights would be better for ever.
+    bounds = [(middle - 3, middle + 3) for middle in start]
+    best = minimize(worst_ratio, start, method="Nelder-Mead", bounds=bounds, options=options)
     problem = ClusteringProblem(graph, *np.exp(best.x))
     return four_conditions(problem, labels, p, q)

@@ -21,17 +21,13 @@ class TangentSpace:
 
     def averaging(self) -> Floats:
         """U₀U₀ᵀ: 1/k_m on the block of cluster m, and 0 elsewhere."""
-        return self._average(np.eye(len(self.clusters.labels)))
+        return self.clusters.average(np.eye(len(self.clusters.labels)))
 
     def project_off(self, W: Floats) -> Floats:
         """P_T⊥(W), in O(n²)."""
-        rows_centred = W - self._average(W)
-        return rows_centred - self._average(rows_centred.T).T
+        rows_centred = W - self.clusters.average(W)
+        return rows_centred - self.clusters.average(rows_centred.T).T
 
     def project(self, W: Floats) -> Floats:
         """P_T(W)."""
         return W - self.project_off(W)
-
-    def _average(self, W: Floats) -> Floats:
-        H = self.clusters.indicator
-        return np.asarray(H @ ((H.T @ W) / self.clusters.sizes[:, None]))

@@ -9,15 +9,13 @@ import numpy as np
 from graphcert.problems.align import OUTLIER
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.clustering import ClusteringProblem
-from graphcert.problems.points import Clusters, by_falling_size
+from graphcert.problems.points import Clusters, Point, by_falling_size
 from graphcert.solvers.local_search import Objective, polish, round_matrix, with_n_clusters
 
 
-def guess_clusters(
-    problem: ClusteringProblem, seed: int, start: Clusters | None = None
-) -> Clusters:
+def guess_clusters(problem: ClusteringProblem, seed: int, start: Point | None = None) -> Clusters:
     """Clusters from the graph alone, or near `start`, without those that cannot pay."""
-    labels = np.arange(problem.graph.n_nodes) if start is None else start.labels
+    labels = start.labels if isinstance(start, Clusters) else np.arange(problem.graph.n_nodes)
     labels = polish(_objective(problem), labels, seed)
     # A lone node pays if c_A > 1. Larger clusters are kept: partial memberships may make them pay.
     lone = np.bincount(labels)[labels] == 1

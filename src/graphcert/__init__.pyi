@@ -24,6 +24,7 @@ from .proofs import save_proof as save_proof
 from .proofs import verify as verify
 from .testing.harness import check_solver as check_solver
 from .workflows.clustering.cluster import cluster as cluster
+from .workflows.clustering.judge import Judgement as Judgement
 from .workflows.clustering.judge import judge as judge
 from .workflows.clustering.result import ClusterResult as ClusterResult
 from .workflows.hotspots.result import ScanResult as ScanResult

@@ -10,7 +10,7 @@ from typing import Any
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.goal import Goal
-from graphcert.problems.problem import Problem, positive
+from graphcert.problems.problem import Problem, positive, valid_seed
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.driver import Callback, drive
 
@@ -54,11 +54,13 @@ def check(
     """Turn any candidate into a proved bracket on the problem's optimum.
 
     Args:
-        candidate: The matrix Y or M, from any solver. If it is not feasible it is repaired, and
-            the bracket is that of the repaired point.
+        candidate: The matrix Y or M from any solver, labels, or a `Solution`. If it is not
+            feasible it is repaired, and the bracket is that of the repaired point.
         dual: A dual point, likewise repaired. Without one, the default solver looks for one,
             to `tol` and within `time_limit` seconds. The feasible point stays the candidate's.
     """
+    if isinstance(candidate, Bracket):
+        candidate, dual = candidate.primal, candidate.dual if dual is None else dual
     bracket = _checker(problem)(problem, candidate, dual)
     if dual is not None or bracket.gap <= tol:
         return bracket
@@ -100,7 +102,7 @@ def solve(
             f"No solver {name!r} for a {type(problem).__name__}; choose {', '.join(solvers)}."
         )
     seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
-    goal = Goal(positive(tol, "tol"), time.monotonic() + seconds, seed, warm_start)
+    goal = Goal(positive(tol, "tol"), time.monotonic() + seconds, valid_seed(seed), warm_start)
     if max_iterations is not None:
         max_iterations = math.ceil(positive(max_iterations, "max_iterations"))
     generator = pkgutil.resolve_name(solvers[name])

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.figures import interval
 from graphcert.problems.goal import Goal
 from graphcert.problems.graph import Graph
 from graphcert.problems.points import Clusters, by_falling_size
@@ -21,7 +22,6 @@ from graphcert.workflows.solving import solve
 # Rounding loses far more than this, and clusters that are optimal get an exact proof besides.
 TOL = 1e-4
 ATTEMPTS = 8
-GROWTH = 1.5
 
 
 def cluster_nuclear(
@@ -33,24 +33,14 @@ def cluster_nuclear(
     time_limit: float | None,
     callback: Callback | None,
 ) -> ClusterResult:
-    """Run program (2) under working weights, rescaled if they give Y = 0 or Y = A."""
+    """Run program (2) under working weights, rescaled if they are plainly too small or large."""
     goal = Goal(TOL, time.monotonic() + (time_limit or math.inf), seed)
-    problem = first = ClusteringProblem(graph, n_clusters=n_clusters)
-    growth = GROWTH
-    for attempt in range(1, ATTEMPTS + 1):
-        seconds = None if time_limit is None else max(goal.seconds_left, 1e-3)
-        solution = solve(problem, solver, tol=TOL, time_limit=seconds, callback=callback, seed=seed)
-        clusters = _clusters(problem, solution, seed)
-        direction = _wanted_rescaling(problem, solution, clusters)
-        if direction == 0 or attempt == ATTEMPTS or solution.status != "optimal":
-            break
-        if (problem.scale - first.scale) * direction < 0:
-            growth = math.sqrt(growth)  # The last step went too far.
-        problem = ClusteringProblem(graph, *(w * growth**direction for w in problem.weights))
-
+    first = ClusteringProblem(graph, n_clusters=n_clusters)
+    problem, solution, clusters = _solve_and_rescale(first, solver, goal, callback)
     remarks = []
     if problem is not first:
-        remarks.append("The first weights gave no usable optimum, so they were rescaled.")
+        symptom = "left too many nodes out" if problem.scale > first.scale else "gave Y = A"
+        remarks.append(f"The first weights {symptom}, so they were rescaled.")
     if n_clusters is not None and len(clusters.sizes) != n_clusters:
         remarks.append(
             f"The program itself gave {len(clusters.sizes)} clusters, which were changed to the "
@@ -63,7 +53,7 @@ def cluster_nuclear(
         solution = replace(solution, **{f.name: getattr(proof, f.name) for f in fields(Bracket)})
     else:
         remarks.append(
-            f"The optimum of program (2) lies in [{solution.lower:,.8g}, {solution.upper:,.8g}]; "
+            f"The optimum of program (2) lies in {interval(solution.lower, solution.upper)}; "
             "the labels are its solution rounded and polished."
         )
     if solution.status != "optimal":
@@ -84,19 +74,43 @@ def cluster_nuclear(
     )
 
 
+def _solve_and_rescale(
+    first: ClusteringProblem, solver: str | None, goal: Goal, callback: Callback | None
+) -> tuple[ClusteringProblem, Solution, Clusters]:
+    problem, last_factor = first, 1.0
+    for attempt in range(1, ATTEMPTS + 1):
+        seconds = None if goal.deadline == math.inf else max(goal.seconds_left, 1e-3)
+        solution = solve(
+            problem, solver, tol=TOL, time_limit=seconds, callback=callback, seed=goal.seed
+        )
+        clusters = _clusters(problem, solution, goal.seed)
+        factor = _rescaling(problem, solution, clusters, problem.scale / first.scale)
+        if factor == 1 or attempt == ATTEMPTS or solution.status != "optimal":
+            break
+        # After a step too far, go only half way back.
+        last_factor = last_factor**-0.5 if (factor - 1) * (last_factor - 1) < 0 else factor
+        problem = ClusteringProblem(problem.graph, *(last_factor * w for w in problem.weights))
+    return problem, solution, clusters
+
+
 def _clusters(problem: ClusteringProblem, solution: Solution, seed: int) -> Clusters:
     if isinstance(solution.primal, Clusters):
         return Clusters(by_falling_size(solution.primal.labels))
     return round_clusters(problem, solution.matrix, seed)
 
 
-def _wanted_rescaling(problem: ClusteringProblem, solution: Solution, clusters: Clusters) -> int:
-    """1 if λ is so small that no cluster pays, −1 if so large that Y = A, and otherwise 0."""
+def _rescaling(
+    problem: ClusteringProblem, solution: Solution, clusters: Clusters, raised: float
+) -> float:
+    """The factor by which λ should change, after being `raised` by so much; 1 if it will do."""
     if len(clusters.sizes) == 0:
-        return 1
+        return 1.5
     if isinstance(solution.primal, Clusters):
-        return 0
-    return -1 if np.abs(solution.matrix - problem.A).max() < 0.05 else 0
+        return 1.0
+    if np.abs(solution.matrix - problem.A).max() < 0.05:
+        return 1 / 1.5
+    # Real graphs need more than planted ones, but past κ ≈ 2.2 Y begins to copy the noise.
+    return 1.2 if np.mean(clusters.labels < 0) > 0.1 and raised < 1.4 else 1.0
 
 
 def _exact_proof(

@@ -1,0 +1,64 @@
+"""Program (2): the ALM to a proved gap of 10⁻⁴, beside SCS and beside one eigendecomposition.
+
+Our time includes building the problem from the graph. SCS gets the linear form and eps=1e-5; its
+time is CVXPY's `solve` alone, and its answer is not checked.
+"""
+
+import statistics
+import sys
+
+import numpy as np
+from timing import peak_bytes, print_table, timed
+
+import graphcert as gc
+from graphcert.formulations.nuclear import linear_form
+from graphcert.problems import planted_partition, working_weights
+
+# The constants of the solver were tuned on seeds below 10.
+FIRST_SEED = int(sys.argv[1]) if sys.argv[1:] else 1000
+
+
+def instances(sizes, p, q, count):
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
+        planted = planted_partition(sizes, p, q, shuffle=True, seed=seed)
+        yield planted.graph, working_weights(planted.graph, planted.labels, kappa=1.5)
+
+
+def ours(graph, weights):
+    solution = gc.solve(gc.ClusteringProblem(graph, *weights), "alm", tol=1e-4)
+    assert solution.status == "optimal", solution.message
+    return solution
+
+
+def scs_seconds(graph, weights):
+    model = linear_form(gc.ClusteringProblem(graph, *weights))
+    return timed(lambda: model.problem.solve("SCS", eps=1e-5))[0]
+
+
+def eigh_seconds(graph, weights):
+    B = gc.ClusteringProblem(graph, *weights).B
+    return timed(lambda: np.linalg.eigh(B), 3 if len(B) <= 1000 else 1)[0]
+
+
+def row(sizes, p, q, count, peer):
+    times, peers = [], []
+    for instance in instances(sizes, p, q, count):
+        peers.append(peer(*instance))
+        times.append(timed(lambda i=instance: ours(*i), 3 if sum(sizes) <= 1000 else 1)[0])
+    arrays = peak_bytes(lambda: ours(*instance)) / (8 * sum(sizes) ** 2)
+    time, other = statistics.geometric_mean(times), statistics.geometric_mean(peers)
+    ratio = f"{other / time:.0f}× SCS" if peer is scs_seconds else f"{time / other:.2f} eigh"
+    name = f"{len(sizes)}×{sizes[0]}, p = {p}, q = {q}"
+    return name, count, f"{time:.3g} s", f"{other:.3g} s", ratio, f"{arrays:.1f}"
+
+
+if __name__ == "__main__":
+    ours(*next(instances([50] * 4, 0.45, 0.15, 1)))
+    work = [
+        ([50] * 4, 0.7, 0.1, 10, scs_seconds),
+        ([50] * 4, 0.45, 0.15, 10, scs_seconds),
+        ([200] * 5, 0.35, 0.1, 10, eigh_seconds),
+        ([500] * 10, 0.3, 0.05, 2, eigh_seconds),
+    ]
+    header = ["Work", "Seeds", "ALM", "Peer", "Ratio", "Peak n×n arrays"]
+    print_table(header, (row(*case) for case in work))

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import graphcert as gc
+from graphcert.certificates import TangentSpace, four_conditions, search_weights
+from graphcert.problems import named, planted_partition
+from graphcert.problems.points import Clusters
+
+PLANTED = planted_partition([50, 50], 0.96, 0.04)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return search_weights(PLANTED.graph, PLANTED.labels)
+
+
+def test_the_search_finds_weights_under_which_all_hold(report):
+    assert report.holds
+    assert "unique optimum" in report.explain()
+    assert np.array_equal(report.w, report.w1 + report.w2)
+    off = TangentSpace(PLANTED.graph, PLANTED.labels).project_off(report.w)
+    assert 0 <= report.conditions[0].value - np.linalg.norm(off, 2) < 1e-9
+
+
+def test_the_entries_are_those_that_the_supplement_lists():
+    problem = gc.ClusteringProblem([(0, 1), (1, 2), (2, 3)], 0.3, 0.2)
+    report = four_conditions(problem, [0, 0, 0, -1], p=0.8, q=0.2, epsilon=0.5)
+    # An edge and a non-edge inside the cluster, then outside it, then the outlier's diagonal.
+    entries = [0, 0, 2, 0, 3], [1, 2, 3, 3, 3]
+    assert report.w1[entries] == pytest.approx([0.25 / 3, -1 / 3, 0, 0, 0])
+    assert report.w2[entries] == pytest.approx(1.5 * np.array([0.05, -0.2, 0.3, -0.075, 0.3]))
+
+
+def test_the_projections_match_their_definition():
+    labels = np.array([1, 0, -1, 1, 1])
+    Y = Clusters(labels).matrix()
+    U = np.linalg.svd(Y)[0][:, :2]
+    W, P = np.random.default_rng(0).normal(size=(5, 5)), np.eye(5) - U @ U.T
+    tangent = TangentSpace(named.house(), labels)
+    assert np.allclose(tangent.project_off(W), P @ W @ P)
+    assert np.allclose(tangent.project(W), W - P @ W @ P)
+
+
+@pytest.mark.parametrize(
+    ("condition", "entries", "change"),
+    [
+        (1, (slice(1), slice(1)), -1.2),
+        (2, (slice(1), slice(50, 80)), 0.14),
+        (3, (39, 40), 1e-4),
+        (4, (0, 1), 0.1),
+        (4, (0, 79), -0.13),
+    ],
+)
+def test_each_condition_rejects_a_w_broken_in_just_that_way(condition, entries, change):
+    problem, labels = gc.ClusteringProblem(named.two_cliques(40), 0.3, 0.3), np.repeat([0, 1], 40)
+    good = four_conditions(problem, labels, epsilon=0.6)
+    assert good.holds
+    shift = np.zeros((80, 80))
+    shift[entries] = shift.T[entries] = change
+    checked = four_conditions(problem, labels, epsilon=0.6, w=good.w + shift)
+    assert [k for k, c in enumerate(checked.conditions, 1) if not c.holds] == [condition]
+    assert not checked.holds
+    assert "may still be optimal" in checked.explain()
+    assert 0 in (worst := checked.conditions[condition - 1].worst_entry) or worst == (39, 40)
+
+
+def test_an_asymmetric_w_is_judged_as_given(report):
+    W = report.w.copy()
+    W[0, 1], W[1, 0] = W[0, 1] + 3, W[1, 0] - 3
+    assert four_conditions(report.problem, PLANTED.labels, w=W).conditions[0].value > 2.5
+
+
+@settings(max_examples=12)
+@given(st.lists(st.integers(4, 12), min_size=1, max_size=3), st.integers(0, 1), st.integers(0, 99))
+def test_a_passing_certificate_means_that_the_oracle_returns_the_clusters(sizes, outliers, seed):
+    planted = planted_partition(sizes, 1, 0, outliers=outliers, seed=seed)
+    report = search_weights(planted.graph, planted.labels, p=1, q=0)
+    assert report.holds or outliers
+    if report.holds:
+        Y = gc.solve(report.problem, "scs").matrix
+        assert np.abs(Y - Clusters(planted.labels).matrix()).max() < 1e-4
+
+
+def test_on_a_noisy_graph_too(report):
+    Y = gc.solve(report.problem, "scs", tol=1e-4).matrix
+    assert np.abs(Y - Clusters(PLANTED.labels).matrix()).max() < 1e-3
+
+
+def test_wrong_labels_fail_under_all_weights():
+    assert not search_weights(PLANTED.graph, np.roll(PLANTED.labels, 1)).holds
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"epsilon": 1}, "epsilon"), ({"epsilon": 0}, "epsilon"), ({"p": 0}, "p"), ({"q": 1}, "q")],
+)
+def test_bad_parameters_are_named(report, options, cause):
+    with pytest.raises(gc.InputError, match=cause):
+        four_conditions(report.problem, PLANTED.labels, **options)
+
+
+def test_labels_of_the_wrong_length_are_named(report):
+    with pytest.raises(gc.InputError, match="100 nodes"):
+        four_conditions(report.problem, [0, 1])

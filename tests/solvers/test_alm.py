@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphcert as gc
+from graphcert.certificates.nuclear.strict import StrictDual
+from graphcert.problems import named, planted_partition, working_weights
+from graphcert.problems.goal import Goal
+from graphcert.problems.points import Clusters
+from graphcert.solvers.alm.nuclear import alm
+from graphcert.testing.reference import reference_cases
+from graphcert.testing.strategies import clustering_problems
+
+CASES = {case.name: case for case in reference_cases("clustering")}
+
+
+def planted_problem(sizes, p, q, kappa=1.5, seed=0):
+    planted = planted_partition(sizes, p, q, seed=seed)
+    weights = working_weights(planted.graph, planted.labels, kappa=kappa)
+    return gc.ClusteringProblem(planted.graph, *weights), planted.labels
+
+
+@pytest.mark.parametrize("accelerate", [True, False])
+@pytest.mark.parametrize("name", ["karate", "noisy_3x12", "planted_with_outliers"])
+def test_weak_duality_at_every_step(name, accelerate):
+    case = CASES[name]
+    steps = alm(case.problem, Goal(), accelerate=accelerate, check_every=1)
+    brackets = [bracket for _, bracket in zip(range(40), steps, strict=False) if bracket]
+    assert len(brackets) >= 36
+    assert all(b.lower <= case.upper and b.upper >= case.lower for b in brackets)
+
+
+@given(clustering_problems())
+def test_no_step_inverts_its_bracket(problem):
+    history = gc.solve(
+        problem, tol=1e-12, max_iterations=20, accelerate=False, check_every=1
+    ).history
+    assert all(step.lower <= step.upper for step in history)
+
+
+@given(clustering_problems(), st.integers(0, 99))
+def test_relabelling_the_nodes_changes_nothing(problem, seed):
+    order = np.random.default_rng(seed).permutation(problem.graph.n_nodes)
+    permuted = gc.ClusteringProblem(problem.graph.subgraph(order), *problem.weights)
+    assert gc.solve(permuted).upper == pytest.approx(gc.solve(problem).upper, rel=2e-6)
+
+
+@given(clustering_problems(), st.integers(0, 99))
+def test_lemma_1_an_optimum_survives_changes_in_its_favour(problem, seed):
+    Y = gc.solve(problem, tol=1e-9).matrix
+    chosen = np.triu(np.random.default_rng(seed).random(Y.shape) < 0.5, 1)
+    changed = (chosen | chosen.T) & (np.abs(Y - np.round(Y)) < 1e-9)
+    easier = gc.ClusteringProblem(np.where(changed, np.round(Y), problem.A), *problem.weights)
+    assert easier.objective(Y) == pytest.approx(gc.solve(easier, "clarabel").lower, rel=1e-5)
+
+
+def test_clear_clusters_are_proved_without_iterating():
+    problem, labels = planted_problem([50] * 4, 0.7, 0.1)
+    solution = gc.solve(problem)
+    assert isinstance(solution.dual, StrictDual)
+    assert solution.iterations <= 4
+    assert np.array_equal(solution.matrix, Clusters(labels).matrix())
+
+
+def test_weak_clusters_close_in_tens_of_steps():
+    problem, _ = planted_problem([50] * 4, 0.45, 0.15, seed=1)
+    solution = gc.solve(problem, tol=1e-4)
+    assert solution.status == "optimal"
+    assert solution.iterations < 60
+    # SCS gives −46.860836 for the objective without its constant.
+    assert solution.lower <= problem.constant - 46.860836 <= solution.upper + 1e-6
+
+
+def test_small_weights_on_a_large_graph_need_no_dense_array():
+    problem, labels = planted_problem([1000, 1000], 0.1, 0.005, kappa=0.7)
+    solution = gc.solve(problem)
+    assert solution.status == "optimal"
+    assert np.array_equal(solution.primal.labels, labels)
+    assert "B" not in vars(problem)
+
+
+def test_a_dense_solve_that_cannot_fit_is_refused():
+    with pytest.raises(gc.TooLargeError, match="auto"):
+        gc.solve(gc.ClusteringProblem(named.path(200_000), 0.6, 0.3))
+
+
+def test_a_warm_start_saves_steps():
+    problem = CASES["karate"].problem
+    cold = gc.solve(problem)
+    assert gc.solve(problem, warm_start=cold).iterations == 1
+    nearby = gc.ClusteringProblem(problem.graph, 0.451, 0.12)
+    warm = gc.solve(nearby, tol=1e-4, warm_start=cold)
+    assert warm.status == "optimal"
+    assert warm.iterations < gc.solve(nearby, tol=1e-4).iterations
+
+
+def test_a_tolerance_below_rounding_stalls():
+    solution = gc.solve(CASES["cycle_9"].problem, tol=1e-18)
+    assert solution.status == "stalled"
+    assert solution.gap < 1e-10
+
+
+@pytest.mark.parametrize("solver", ["algorithm-1", "algorithm-1-mended"])
+def test_algorithm_1_stops_short(solver):
+    case = CASES["noisy_3x12"]
+    solution = gc.solve(case.problem, solver)
+    assert solution.status == "stalled"
+    assert solution.lower <= case.upper < solution.upper - 0.1
+
+
+def test_mended_algorithm_1_finds_clear_clusters():
+    case = CASES["two_cliques_and_a_bridge"]
+    assert gc.solve(case.problem, "algorithm-1-mended").upper == pytest.approx(case.upper, rel=1e-4)

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+import graphcert as gc
+from graphcert.problems import clustering, named, planted_partition
+from graphcert.problems.points import Clusters
+from graphcert.testing.strategies import graphs
+
+
+def same_clusters(result, labels):
+    return np.array_equal(result.clusters.matrix(), Clusters(labels).matrix())
+
+
+@pytest.mark.parametrize("solver", [None, "scs"])
+def test_planted_clusters_and_outliers_are_certified(solver):
+    planted = planted_partition([24, 18, 15], 0.9, 0.04, outliers=3, shuffle=True)
+    result = gc.cluster(planted.graph, program="nuclear", solver=solver)
+    assert result.status == "certified"
+    assert same_clusters(result, planted.labels)
+    assert result.bound == pytest.approx(result.value, rel=1e-12)
+
+
+def test_a_fractional_optimum_is_only_bounded():
+    result = gc.cluster(named.karate(), program="nuclear")
+    assert result.status == "bounded"
+    assert result.bound <= result.solution.upper < result.value
+    assert result.value == pytest.approx(result.problem.objective(result.clusters.matrix()))
+
+
+@pytest.mark.parametrize("weights", [(0.02, 0.02), (1.6, 1.6)])
+def test_weights_that_give_nothing_or_the_graph_are_rescaled(weights, monkeypatch):
+    monkeypatch.setattr(clustering, "working_weights", lambda *_, **__: weights)
+    planted = planted_partition([15, 15], 0.9, 0.1)
+    result = gc.cluster(planted.graph, program="nuclear")
+    assert same_clusters(result, planted.labels)
+    assert "rescaled" in result.explain()
+
+
+def test_the_number_of_clusters_is_met():
+    planted = planted_partition([15, 15, 15], 0.9, 0.1)
+    result = gc.cluster(planted.graph, 2, program="nuclear")
+    assert result.n_clusters == 2
+    assert result.value >= result.bound
+
+
+@given(graphs())
+def test_certified_labels_attain_the_oracles_optimum(graph):
+    result = gc.cluster(graph, program="nuclear")
+    optimum = gc.solve(result.problem, "clarabel")
+    assert result.n_clusters >= 1
+    assert result.bound <= optimum.upper
+    assert result.status == "bounded" or result.value <= optimum.upper
+
+
+def test_football_falls_into_its_conferences(real_data):
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    folder = real_data / "communities" / "football"
+    result = gc.cluster(folder / "edges.csv", program="nuclear")
+    truth = gc.read_table(folder / "labels.csv").labels()
+    found = list(result.labels.values())
+    assert adjusted_mutual_info_score([truth[team] for team in result.labels], found) > 0.87
