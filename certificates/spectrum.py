@@ -95,7 +95,7 @@ def lanczos_estimates(
     """
     # A stream of its own: whatever made the operator may have used the same seed.
     vector = np.random.default_rng([seed, *b"start"]).standard_normal(n)
-    vector /= np.linalg.norm(vector)
+    vector /= math.sqrt(_dot(vector, vector))
     previous = np.zeros(n)
     alphas: list[float] = []
     betas = [0.0]
@@ -103,10 +103,10 @@ def lanczos_estimates(
     upper = math.inf
     for k in range(1, max_steps + 1):
         residual = product(vector) - betas[-1] * previous
-        alphas.append(float(vector @ residual))
+        alphas.append(_dot(vector, residual))
         residual -= alphas[-1] * vector
         ritz = eigvalsh_tridiagonal(alphas, betas[1:], lapack_driver="sterf")
-        betas.append(float(np.linalg.norm(residual)))
+        betas.append(math.sqrt(_dot(residual, residual)))
         # A residual at the level of rounding is no evidence of anything smaller.
         noise = 4 * k * EPS * float(np.abs(ritz).max())
         log_limit += math.log(max(betas[-1], noise, np.finfo(float).tiny))
@@ -116,6 +116,11 @@ def lanczos_estimates(
         if betas[-1] == 0:
             return
         previous, vector = vector, residual / betas[-1]
+
+
+def _dot(first: Floats, second: Floats) -> float:
+    # BLAS would wake its threads, which then spin on the cores that the next product needs.
+    return float(np.einsum("i,i", first, second))
 
 
 def _last_crossing(roots: Floats, log_limit: float) -> float:

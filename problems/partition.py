@@ -24,7 +24,7 @@ from graphcert.problems.problem import Problem, positive
 
 Model: TypeAlias = Literal["modularity", "planted"]
 
-# Above this many nodes, eigendecompositions cost more than they gain; see benchmarks/bounds.py.
+# A fractional optimum takes the ALM thousands of eigendecompositions: about a minute at this size.
 MAX_ALM_NODES = 400
 
 

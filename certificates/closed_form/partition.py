@@ -18,7 +18,8 @@ from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import Operator, as_matrix, at_most_one
 from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
 from graphcert.certificates.closed_form.threads import RowBlocks
-from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.arrays import Floats
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
 from graphcert.problems.solution import Bracket
@@ -28,15 +29,18 @@ LEAST_SCALE = 1e-3
 
 
 def certify_partition(
-    problem: PartitionProblem, clusters: Clusters | Ints, seed: int = 0
+    problem: PartitionProblem, clusters: Clusters | NodeValues, seed: int = 0
 ) -> ClosedFormReport:
     """Try to prove that no partition, and no feasible Y, scores more than these clusters.
 
     Time and memory are linear in the edges. Ties with other partitions are allowed.
 
     Args:
+        clusters: Each node's cluster. A node labelled −1 stands alone.
         seed: The source of the Lanczos start, on graphs too large for a Cholesky factorisation.
     """
+    if not isinstance(clusters, Clusters):
+        clusters = node_labels(problem.graph, clusters)
     clusters = problem.partition(clusters)
     links = cluster_links(problem, clusters)
     if failure := _sign_failure(problem, links):

@@ -56,11 +56,13 @@ class DenseBound:
         start = np.random.default_rng(goal.seed).standard_normal(shape, np.float32)
         self._ascent = Ascent(self._pull, start, STEP, MOMENTUM)
 
-    def improve(self, best: Bracket, effort: int) -> Bracket:
-        """The bracket after one more round."""
-        n = len(self._B)
+    def improve(self, effort: int) -> Bracket:
+        """The bracket after one more round, or TimeoutError if there is no time to check one."""
+        reserve = seconds_to_check(len(self._B))
+        if self._goal.seconds_left < reserve and effort > 1:
+            raise TimeoutError
         for _ in range(FIRST_STEPS * effort):
-            if self._goal.seconds_left < seconds_to_check(n):
+            if self._goal.seconds_left < reserve:
                 break
             self._ascent.step()
         point = Factor(self._nearly_feasible())

@@ -19,23 +19,27 @@ RANK = 16
 # The curvature reaches 2 on a tree, where this step and momentum are just stable.
 STEP, MOMENTUM = 0.7, 0.7
 FIRST_STEPS = 20
-FIRST_ACCURACY = 0.01
+FIRST_ACCURACY, FINEST_ACCURACY = 0.01, 0.002
 
 
 class MatrixFreeBound:
     """Each round takes twice the steps of the last, and bounds the eigenvalue twice as closely."""
 
-    def __init__(self, problem: PartitionProblem, clusters: Clusters, goal: Goal) -> None:
+    def __init__(
+        self, problem: PartitionProblem, clusters: Clusters, goal: Goal, start: Bracket
+    ) -> None:
         self._problem, self._clusters, self._goal = problem, clusters, goal
+        self._start = start
         self._lifted = Lifted(problem, cluster_links(problem, clusters))
-        inverse = inverse_root(row_scales(problem, clusters)) ** 2
+        scales = row_scales(problem, clusters)
+        self._total_scale, inverse = float(scales.sum()), inverse_root(scales) ** 2
         rng = np.random.default_rng(goal.seed)
-        start = rng.standard_normal((len(clusters.sizes), RANK))[clusters.labels]
-        start += rng.standard_normal(start.shape)
-        self._ascent = Ascent(lambda V: inverse * self._lifted(V), start, STEP, MOMENTUM)
+        V = rng.standard_normal((len(clusters.sizes), RANK))[clusters.labels]
+        V += rng.standard_normal(V.shape)
+        self._ascent = Ascent(lambda V: inverse * self._lifted(V), V, STEP, MOMENTUM)
 
-    def improve(self, best: Bracket, effort: int) -> Bracket:
-        """A bracket with the primal point of `best` and a new upper end."""
+    def improve(self, effort: int) -> Bracket:
+        """The bracket of the clusters after one more round."""
         goal = self._goal
         # Lanczos needs the rest of the time.
         pause = time.monotonic() + goal.seconds_left / 3
@@ -45,6 +49,8 @@ class MatrixFreeBound:
             self._ascent.step()
         V = self._ascent.vectors
         dual = ClusterDual(self._clusters, row_products(V, self._lifted(V)))
-        accuracy = FIRST_ACCURACY / effort
+        # Where little is left to gain, a coarse eigenvalue bound would give it all back.
+        room = (self._start.upper - dual.diagonal.sum()) / self._total_scale
+        accuracy = min(FIRST_ACCURACY / effort, max(room / 4, FINEST_ACCURACY))
         bound = cluster_bound(self._problem, dual, goal.seed, accuracy, goal.deadline)
-        return replace(best, **bound._asdict())
+        return replace(self._start, **bound._asdict())

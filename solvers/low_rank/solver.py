@@ -20,7 +20,7 @@ from graphcert.solvers.low_rank.matrix_free import MatrixFreeBound
 # At this size the full multiplier takes 4 GB, and its first bound about a minute.
 MAX_DENSE_NODES = 8000
 MAX_ROUNDS = 6
-# A round that narrows the relative gap by less than this is the last.
+# A round that changes the relative gap by less than this is the last.
 LEAST_GAIN = 5e-4
 
 
@@ -36,29 +36,28 @@ def low_rank(problem: PartitionProblem, goal: Goal, rounds: int = MAX_ROUNDS) ->
     """
     rounds = min(math.ceil(positive(rounds, "rounds")), MAX_ROUNDS)
     clusters = _start(problem, goal)
-    best = check(problem, clusters, seed=goal.seed)
-    yield best
-    if isinstance(best.dual, Clusters):
+    first = check(problem, clusters, seed=goal.seed)
+    yield first
+    if isinstance(first.dual, Clusters):
         return
     n = problem.graph.n_nodes
-    if _dense_fits(n, goal):
-        if n > MAX_CHOLESKY_NODES:
-            # Something to show if the long first round is interrupted.
-            yield MatrixFreeBound(problem, clusters, goal).improve(best, 1)
-        yield from _rounds(DenseBound(problem, clusters, goal), best, rounds, goal)
-    else:
-        yield from _rounds(MatrixFreeBound(problem, clusters, goal), best, rounds, goal)
+    if not _dense_fits(n, goal):
+        yield from _rounds(MatrixFreeBound(problem, clusters, goal, first), rounds)
+        return
+    if n > MAX_CHOLESKY_NODES:
+        # Something to show if the long first round is interrupted.
+        yield MatrixFreeBound(problem, clusters, goal, first).improve(1)
+    yield from _rounds(DenseBound(problem, clusters, goal), rounds)
 
 
-def _rounds(
-    method: DenseBound | MatrixFreeBound, best: Bracket, rounds: int, goal: Goal
-) -> Iterator[Bracket]:
+def _rounds(method: DenseBound | MatrixFreeBound, rounds: int) -> Iterator[Bracket]:
+    gap = math.inf
     for done in range(rounds):
-        gap = best.gap
-        best = best.tightened(method.improve(best, 2**done))
-        yield best
-        if done and gap - best.gap < LEAST_GAIN:
+        bracket = method.improve(2**done)
+        yield bracket
+        if abs(gap - bracket.gap) < LEAST_GAIN:
             return
+        gap = bracket.gap
 
 
 def _start(problem: PartitionProblem, goal: Goal) -> Clusters:
