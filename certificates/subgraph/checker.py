@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from graphcert.certificates.candidates import finite_array
 from graphcert.certificates.subgraph.witnesses import (
     RankOne,
     UpperWitness,
     lower_bound,
     upper_bound,
 )
+from graphcert.problems.align import node_numbers
 from graphcert.problems.arrays import Floats
-from graphcert.problems.errors import InputError
 from graphcert.problems.solution import Bracket
 from graphcert.problems.subgraph import SubgraphProblem
 
@@ -64,12 +64,8 @@ def check(problem: SubgraphProblem, candidate: Any = None, dual: Any = None) -> 
 
 def candidate_entries(problem: SubgraphProblem, candidate: Any) -> Floats:
     """The candidate as a finite n×n matrix, or as a vector of n masses."""
-    if isinstance(candidate, RankOne):
-        candidate = candidate.m
-    entries, n = _finite(problem, candidate, "candidate"), problem.graph.n_nodes
-    if entries.shape not in ((n,), (n, n)):
-        raise InputError(f"The candidate must be {n}×{n} or of length {n}, not {entries.shape}.")
-    return entries
+    given = candidate.m if isinstance(candidate, RankOne) else candidate
+    return _finite(problem, given, "The candidate", square=True)
 
 
 def masses_of(entries: Floats) -> Floats:
@@ -90,7 +86,8 @@ def _before_repair(problem: SubgraphProblem, M: Floats) -> dict[str, Any]:
 
 def _distances_from_root(problem: SubgraphProblem, dual: Any) -> Floats:
     """y_i = √⟨L_ri,Y⟩"""
-    Y = _finite(problem, dual.y if isinstance(dual, UpperWitness) else dual, "dual point")
+    given = dual.y if isinstance(dual, UpperWitness) else dual
+    Y = _finite(problem, given, "The dual point", square=False)
     n, r = len(Y), problem.root_position
     size = np.abs(Y).max(initial=0) or 1.0
     Y = Y / size
@@ -99,17 +96,11 @@ def _distances_from_root(problem: SubgraphProblem, dual: Any) -> Floats:
     return np.asarray(min(size, 1e300) * np.linalg.norm((Y - Y[r]).reshape(n, -1), axis=1))
 
 
-def _finite(problem: SubgraphProblem, values: Any, name: str) -> Floats:
-    if callable(getattr(values, "matrix", None)):
-        values = values.matrix()
-    try:
-        array = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"The {name} must be an array of numbers.") from None
-    if array.ndim not in (1, 2) or len(array) != problem.graph.n_nodes:
-        raise InputError(
-            f"The graph has {problem.graph.n_nodes} nodes, but the {name} has shape {array.shape}."
-        )
-    if not np.isfinite(array).all():
-        raise InputError(f"The {name} has an entry that is NaN or infinite.")
-    return array
+def _finite(problem: SubgraphProblem, given: Any, name: str, *, square: bool) -> Floats:
+    """A vector or a matrix with a row for each node."""
+    n = problem.graph.n_nodes
+    flat = isinstance(given, list | tuple) and all(map(np.isscalar, given))
+    if flat or getattr(given, "ndim", None) == 1:
+        column = node_numbers(problem.graph, given, name.lower())[:, None]
+        return finite_array(column, name, n, square=False)[:, 0]
+    return finite_array(given, name, n, square=square)

@@ -15,11 +15,10 @@ from graphcert.certificates.subgraph.lower import branches
 from graphcert.certificates.subgraph.witnesses import (
     RankOne,
     UpperWitness,
-    least_weight,
+    raise_weights,
     upper_bound,
 )
-from graphcert.problems.arrays import Floats, Ints
-from graphcert.problems.compiled import kernel
+from graphcert.problems.arrays import Floats
 from graphcert.problems.subgraph import SubgraphProblem
 
 # The range of `upper_bound` for a general C, and ample for a signal.
@@ -31,8 +30,8 @@ def repaired_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
     build = _eigenvector_witness if problem.signal is None else _scaled_witness
     on_component = np.zeros_like(y)
     witnesses = [build(problem, on_component.copy())]
-    on_component[problem.component] = np.minimum(y[problem.component], LARGEST_Y)
-    if on_component.any():
+    on_component[problem.component] = y[problem.component]
+    if 0 < on_component.max() < np.inf:
         witnesses.append(build(problem, on_component))
     return min(witnesses, key=lambda witness: upper_bound(problem, witness))
 
@@ -59,25 +58,6 @@ def implied_dual(problem: SubgraphProblem, point: RankOne, value: float) -> Floa
     sources = np.append(nodes, root)
     nearest = csgraph.dijkstra(A, indices=sources, min_only=True, return_predecessors=True)[2]
     return np.where(nearest >= 0, y[np.maximum(nearest, 0)], 0)
-
-
-@kernel
-def raise_weights(
-    indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats, nodes: Ints
-) -> None:
-    """Raise w at those of `nodes` that fail the upper certificate, until none does or it gives up.
-
-    Each rise overshoots by a part of itself, so that the neighbours' answers die out.
-    """
-    for _ in range(200):
-        raised = False
-        for i in nodes:
-            least = least_weight(indptr, indices, tau, x, y, w, i)
-            if w[i] < least:
-                w[i] = least + 0.5 * (least - w[i])
-                raised = True
-        if not raised:
-            return
 
 
 def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
@@ -115,7 +95,7 @@ def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
 
 def _eigenvector_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
     """w = (λI − C − P)⁻¹1 for λ just above λ_max. An eigensolver would lose the small entries."""
-    part, rows = problem.connected, problem.component
+    part, rows, y = problem.connected, problem.component, np.minimum(y, LARGEST_Y)
     P = part.P(y[rows], factored=True).toarray()
     np.fill_diagonal(P, P.diagonal() * (1 - margins(np.full(len(rows), float(len(rows))))))
     K = part.C + P

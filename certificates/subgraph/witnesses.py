@@ -144,6 +144,25 @@ def least_weight(
 
 
 @kernel
+def raise_weights(
+    indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats, nodes: Ints
+) -> None:
+    """Raise w at those of `nodes` that fail the upper certificate, until none does or it gives up.
+
+    Each rise overshoots by a part of itself, so that the neighbours' answers die out.
+    """
+    for _ in range(200):
+        raised = False
+        for i in nodes:
+            least = least_weight(indptr, indices, tau, x, y, w, i)
+            if w[i] < least:
+                w[i] = least + 0.5 * (least - w[i])
+                raised = True
+        if not raised:
+            return
+
+
+@kernel
 def _proved_product(
     indptr: Ints, indices: Ints, tau: float, x: Floats, y: Floats, w: Floats
 ) -> float:

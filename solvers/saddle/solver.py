@@ -1,0 +1,87 @@
+"""The rank-one solver. For C = xxᵀ both sides of the SDP are rank one, and its value is that of
+
+    min_y max_m  2xᵀm − mᵀm + mᵀP(yyᵀ)m.
+
+On a ball round the root, a few sweeps give a start and Newton's method follows the central path.
+If the checker then finds that the rest of the graph costs too much, the ball grows. There is no
+proof of convergence: the certificates judge the result.
+"""
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from graphcert.certificates.subgraph.checker import bracket_of, check
+from graphcert.problems.arrays import EPS, Floats
+from graphcert.problems.errors import InputError
+from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.solution import Bracket
+from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.solvers.saddle.ball import FAINTEST, MAX_DEPTH, Ball, first_radius, node_depths
+from graphcert.solvers.saddle.newton import CentralPath
+from graphcert.solvers.saddle.start import starting_point
+
+# A ball with this many arcs takes about a second, so a stopped run should have a bracket to show.
+LARGE_BALL = 200_000
+# Most instances take 10 to 40 steps; a lone signal hundreds of hops away has taken 300.
+MAX_STEPS = 1000
+
+
+def saddle(problem: SubgraphProblem, goal: Goal) -> Steps:
+    """Solve the SDP for a signal. An iteration is one Newton step."""
+    if problem.signal is None:
+        raise InputError("The solver 'saddle' needs a signal; for a matrix C use 'mirror-descent'.")
+    order, hops = problem.layers
+    if not problem.reachable_signal[order[1:]].any():
+        yield check(problem)
+        return
+    A = problem.graph.adjacency
+    depths = node_depths(A.indptr, A.indices, order, hops, problem.tau)
+    radius = first_radius(problem, depths, goal.tol)
+    while (yield from _solve_on(Ball.within(problem, depths, radius), depths, goal)):
+        beyond = depths[depths > radius].min(initial=math.inf)
+        if beyond >= MAX_DEPTH:
+            return
+        radius = max(1.5 * radius, beyond)
+
+
+def _solve_on(ball: Ball, depths: Floats, goal: Goal) -> Generator[Bracket | None, None, bool]:
+    """Follow the central path on one ball, and return whether a larger one might do better."""
+    if len(ball.nodes) == 1:
+        return True
+    signal, depths = ball.problem.reachable_signal, depths[ball.nodes]
+    x, faintest = signal[ball.nodes], max(FAINTEST * signal.max(), 1e-300)
+    # With no signal in reach, a made-up one at the root still gives a tiny upper bound.
+    if (unit := float((x * np.exp(-depths)).max())) < faintest:
+        x[0] = unit = faintest
+    x /= unit
+    with np.errstate(all="ignore"):
+        path = CentralPath(ball, x, *starting_point(ball, x, depths, goal.warm_start))
+    proved = False
+    for width in _widths(goal.tol, len(ball.indices)):
+        for _ in range(MAX_STEPS):
+            if path.has_reached(width) or not path.step(width):
+                break
+            yield None
+        if not path.has_reached(width):
+            break
+        bracket = bracket_of(ball.problem, *ball.witnesses(path.m, path.y, unit))
+        if math.isfinite(bracket.gap):
+            proved = True
+            yield bracket
+    else:
+        return bracket.gap > 1.1 * path.width + 8 * EPS * len(signal)
+    if not proved and np.isfinite(path.m + path.y).all():
+        yield check(ball.problem, ball.spread(path.m), ball.spread(path.y))
+    return False
+
+
+def _widths(tol: float, arcs: int) -> list[float]:
+    """The widths at which to stop for a bracket. The last leaves half of tol for the outside.
+
+    Rounding may put a very small tol out of reach, so wider brackets are secured on the way.
+    """
+    early = [1e-2] if arcs > LARGE_BALL else []
+    on_the_way = [width for width in (*early, 1e-7, 1e-9, 1e-11) if width > tol]
+    return [*on_the_way, min(max(tol / 2, 1e-13), 1e-2)]

@@ -1,0 +1,49 @@
+"""`graphcert subgraph`"""
+
+from typing import Literal
+
+from graphcert.cli.options import OUTPUT, READING, RUN, EdgesFile, NodesFile, Output, Reading, Run
+from graphcert.cli.progress import gap_bar
+
+
+def subgraph(
+    edges: EdgesFile,
+    nodes: NodesFile,
+    /,
+    *,
+    value: str,
+    root: str,
+    gamma: float,
+    solver: Literal["saddle", "mirror-descent", "scs", "clarabel"] = "saddle",
+    tol: float = 1e-6,
+    run: Run = RUN,
+    output: Output = OUTPUT,
+    reading: Reading = READING,
+) -> None:
+    """Find a well-connected set of nodes with high values around a root.
+
+    Args:
+        value: The column of values, none of them negative.
+        root: The node that the set must hold.
+        gamma: The conductance asked of the set, usually 0.01 to 1. A smaller one reaches further.
+        solver: Whichever solves it, the same checker proves the bracket.
+        tol: The proved relative gap at which to stop.
+    """
+    from graphcert.workflows.subgraph import subgraph
+
+    output.check(edges, nodes)
+    table = reading.table(nodes)
+    graph = reading.graph(edges, table)
+    with gap_bar("Solving", tol) as callback:
+        result = subgraph(
+            graph,
+            table.numbers(value),
+            root=root,
+            gamma=gamma,
+            solver=solver,
+            tol=tol,
+            seed=run.seed,
+            time_limit=run.time_limit,
+            callback=callback,
+        )
+    output.show(result)
