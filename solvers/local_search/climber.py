@@ -130,7 +130,7 @@ class Climber:
 
         A cross starts from the groups on which both agree (Ovelgönne and Geyer-Schulz, 2013).
         """
-        best = self.polish(penalty, best, PASSES, n_clusters)
+        best = self.polish(penalty, best, PASSES if restarts else 2, n_clusters)
         for _ in range(restarts):
             if self.out_of_time:
                 break

@@ -91,7 +91,7 @@ def leiden_pass(
     Without `refining` the parts are whole clusters, as in the Louvain method: quicker, but a
     cluster is then never cut in two.
     """
-    labels = np.zeros(len(w), np.int32)
+    labels: Ints = np.zeros(len(w), np.int32)
     for i in range(len(w)):
         labels[i], result[i] = result[i], i
     while True:

@@ -31,7 +31,7 @@ def merged_down(
         rank = np.argsort(np.argsort(volumes, kind="stable"))
         apart = a != b
         pairs, pair = np.unique(a[apart] * np.int64(count) + b[apart], return_inverse=True)
-        (a, b), links = np.divmod(pairs, count), np.bincount(pair, links[apart])
+        (a, b), links = np.divmod(pairs, count), np.bincount(pair, links[apart]).astype(np.float64)
         asking = np.flatnonzero(rank[a] < rank[b])
         losses = penalty * volumes[a[asking]] * volumes[b[asking]] - links[asking]
         asking = asking[np.argsort(losses, kind="stable")]

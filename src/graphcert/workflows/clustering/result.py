@@ -10,6 +10,7 @@ import numpy as np
 
 from graphcert.problems.align import OUTLIER
 from graphcert.problems.graph import Graph
+from graphcert.problems.names import counted
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Solution
@@ -26,7 +27,7 @@ class ClusterResult(Result):
         problem: The program that `value`, `bound` and `status` refer to.
         clusters: The labels, in the order of the graph's nodes.
         value: The objective that these labels reach.
-        objective: That objective in words: "modularity at resolution 1.2".
+        objective: That objective in words: "modularity score at resolution 1.2".
         parameters: What defines the objective, given or chosen, by name.
         solution: The run that proved `bound`, or None if no bound was sought. Its feasible point
             may be fractional, and so better than `clusters`.
@@ -95,6 +96,13 @@ class ClusterResult(Result):
         """The chance that a random start misled the proof; 0 if none was used."""
         return 0.0 if self.solution is None else self.solution.failure_probability
 
+    @property
+    def modularity(self) -> float | None:
+        """`value` over twice the edges' weight, the usual scale, if the objective is modularity."""
+        if self.parameters.get("model") != "modularity":
+            return None
+        return self.value / (float(self.graph.degrees.sum()) or 1)
+
     def facts(self) -> Mapping[str, str]:
         facts = {"Status": self.status, "Clusters": f"{self.n_clusters:,}"}
         if outliers := np.count_nonzero(self.clusters.labels == OUTLIER):
@@ -102,29 +110,39 @@ class ClusterResult(Result):
         facts |= {"Objective": self.objective, "Value": f"{self.value:,.8g}"}
         if self.status != "unproved":
             facts |= {"Bound": f"{self.bound:,.8g}", "Gap": f"{100 * self.gap:.3g}%"}
+        if self.modularity is not None:
+            facts["Modularity"] = f"{self.modularity:.4f} at this resolution"
         return facts
 
     def explain(self) -> str:
-        return " ".join([*self._claims(), *self.remarks, _NOT_THE_TRUTH])
+        sentences = [self._claim(), self._verdict(), self._basis(), *self.remarks]
+        return " ".join(filter(None, [*sentences, _NOT_THE_TRUTH if self.solution else ""]))
 
-    def _claims(self) -> list[str]:
-        if self.status == "unproved":
-            return [
-                f"Nothing is proved about how near these labels are to the best {self.objective}."
-            ]
+    def _claim(self) -> str:
         better = "higher" if self.problem.maximises else "lower"
         if self.certified:
-            claims = [f"Proved: no clustering has a {better} {self.objective}."]
-        else:
-            claims = [
-                f"Proved: no clustering has a {self.objective} {better} than {self.bound:,.8g}, "
-                f"so these labels are within {100 * self.gap:.3g}% of the best.",
-                "Not proved: that they are the best. They may be, since the bound covers "
-                "fractional clusterings too.",
-            ]
+            return f"Proved: no clustering has a {better} {self.objective}."
+        if self.status == "unproved":
+            return f"No bound is proved on the {self.objective}."
+        return (
+            f"Proved: no clustering has a {self.objective} {better} than {self.bound:,.8g}, "
+            f"so these labels are within {100 * self.gap:.3g}% of the best."
+        )
+
+    def _verdict(self) -> str:
+        if self.status != "bounded":
+            return ""
+        return (
+            "Not proved: that they are the best. They may be, since the bound covers fractional "
+            "clusterings too."
+        )
+
+    def _basis(self) -> str:
+        if self.status == "unproved":
+            return ""
         chance = self.failure_probability
-        risk = f", which mislead with probability at most {chance:.0e}" if chance else ""
-        return [*claims, f"The proof rests on {self.basis}{risk}."]
+        risk = f"; the chance that the start misled it is at most {chance:.0e}" if chance else ""
+        return f"The proof rests on {self.basis}{risk}."
 
     def groups(self) -> Sequence[Group]:
         members: dict[int, list[Hashable]] = {}
@@ -133,11 +151,15 @@ class ClusterResult(Result):
         return [
             Group(
                 "Outliers" if label == OUTLIER else f"Cluster {label}",
-                f"{len(members[label]):,} node{'s' * (len(members[label]) != 1)}",
+                counted(len(members[label]), "node"),
                 members[label],
             )
             for label in sorted(members, key=lambda label: (label == OUTLIER, label))
         ]
+
+    def to_sets(self) -> list[set[Hashable]]:
+        """The clusters as sets of nodes, without the outliers."""
+        return super().to_sets()[: self.n_clusters]
 
     def node_columns(self) -> Mapping[str, Sequence[Any]]:
         return {"cluster": self.clusters.labels.tolist()}
@@ -153,6 +175,7 @@ class ClusterResult(Result):
             "value": self.value,
             "bound": self.bound if proved else None,
             "gap": self.gap if math.isfinite(self.gap) else None,
+            "modularity": self.modularity,
             "basis": self.basis,
             "failure_probability": self.failure_probability,
             "explanation": self.explain(),
