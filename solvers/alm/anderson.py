@@ -46,6 +46,6 @@ class Anderson:
         np.subtract(image, last_image, out=dG[slot])
         self.gram[slot, :count] = self.gram[:count, slot] = dF @ dF[slot]
         self.squares[slot] = self.gram[slot, slot] + dG[slot] @ dG[slot]
-        ridge = REGULARISATION * self.squares[:count].sum() * np.eye(count)
+        ridge = REGULARISATION * (self.squares[:count].sum() + size**2) * np.eye(count)
         _, mix, singular = dposv(self.gram[:count, :count] + ridge, dF @ residual)
         return image if singular else np.asarray(image - mix @ dG)

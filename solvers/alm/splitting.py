@@ -105,7 +105,9 @@ class Splitting:
         residual *= RHO
         self.T = self.T + residual
         if self.anderson is not None:
-            self.T = self.anderson.next_point(self.T.ravel(), residual.ravel()).reshape(X.shape)
+            T = self.anderson.next_point(self.T.ravel(), residual.ravel()).reshape(X.shape)
+            # Extrapolation magnifies the asymmetry of rounding, which no later step would undo.
+            self.T = (T + T.T) / 2
         if not exact:
             return None
         M -= X
@@ -116,8 +118,8 @@ class Splitting:
         """Move μ towards the ratio of how far Z and Y have travelled (Applegate et al., 2021)."""
         (old_Y, old_Z), (Y, Z) = self.anchor, self._points()
         self.anchor = Y, Z
-        ratio = (np.linalg.norm(Z - old_Z) + 1e-12) / (np.linalg.norm(Y - old_Y) + 1e-12)
-        factor = min(max(math.sqrt(ratio / self.mu), 1 / 4), 4)
+        ratio = (np.linalg.norm(Z - old_Z) / self.mu + 1e-14) / (np.linalg.norm(Y - old_Y) + 1e-14)
+        factor = min(max(math.sqrt(ratio), 1 / 4), 4)
         mu = min(max(self.mu * factor, self.first_mu / 1e2), self.first_mu * 1e4)
         # A small change is not worth the loss of the acceleration's memory.
         if not 1 / 1.5 < mu / self.mu < 1.5:

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,7 +28,7 @@ def planted_problem(sizes, p, q, kappa=1.5, seed=0):
 def test_weak_duality_at_every_step(name, accelerate):
     case = CASES[name]
     steps = alm(case.problem, Goal(), accelerate=accelerate, check_every=1)
-    brackets = [bracket for _, bracket in zip(range(40), steps, strict=False) if bracket]
+    brackets = [bracket for bracket in islice(steps, 40) if bracket]
     assert len(brackets) >= 36
     assert all(b.lower <= case.upper and b.upper >= case.lower for b in brackets)
 
@@ -112,3 +114,10 @@ def test_algorithm_1_stops_short(solver):
 def test_mended_algorithm_1_finds_clear_clusters():
     case = CASES["two_cliques_and_a_bridge"]
     assert gc.solve(case.problem, "algorithm-1-mended").upper == pytest.approx(case.upper, rel=1e-4)
+
+
+def test_extrapolation_does_not_leave_an_asymmetric_dual_point():
+    for seed in (3, 4):
+        graph = planted_partition([6, 4], 0.8, 0.3, seed=seed).graph
+        steps = alm(gc.ClusteringProblem(graph, 0.25, 2), Goal())
+        assert min(b.upper - b.lower for b in islice(steps, 1500) if b) < 1e-9
