@@ -21,25 +21,25 @@ def planted(kind, n, gamma, size=10):
     return gc.SubgraphProblem(anomaly.graph, anomaly.signal, root=anomaly.root, gamma=gamma)
 
 
-def seconds_per_step(part):
-    sketch = SketchedExponential(part.graph.degrees, SKETCH_COLUMNS, np.random.default_rng(0))
+def step_cost(part):
+    sketch = SketchedExponential(part, SKETCH_COLUMNS, np.random.default_rng(0))
     descent = Descent(part, 0.05, sketch, "local", STEPS)
     started = time.perf_counter()
     for _ in range(STEPS):
         descent.step()
-    return (time.perf_counter() - started) / STEPS
+    return (time.perf_counter() - started) / STEPS, sketch.products / STEPS
 
 
 def scaling_rows():
-    seconds_per_step(planted("grid", 200, 0.3))
+    step_cost(planted("grid", 200, 0.3))
     for kind in ("grid", "geometric"):
         previous = None
         for n in (10**3, 10**4, 10**5):
             part = planted(kind, n, 0.3).connected
-            edges, seconds = part.graph.n_edges, seconds_per_step(part)
+            edges, (seconds, products) = part.graph.n_edges, step_cost(part)
             growth = "" if previous is None else f"{seconds / edges / previous * 10:.1f}×"
             previous = seconds / edges
-            yield kind, f"{n:,}", f"{edges:,}", f"{seconds * 1e3:.1f} ms", growth
+            yield kind, f"{n:,}", f"{edges:,}", f"{products:.0f}", f"{seconds * 1e3:.1f} ms", growth
 
 
 def rule_rows():
@@ -63,7 +63,9 @@ def rounding_rows():
 
 if __name__ == "__main__":
     print(f"Sketched mirror descent, mean of the first {STEPS} steps (target: at most 15×)")
-    print_table(["Graph", "Nodes", "Edges", "Step", "Growth for 10× the edges"], scaling_rows())
+    print_table(
+        ["Graph", "Nodes", "Edges", "Products", "Step", "Growth for 10× the edges"], scaling_rows()
+    )
     print("\nThe SDP's proved gap, asking for 1% with δ chosen by the solver")
     print_table(["Problem", "local", "adaptive", "textbook"], rule_rows())
     print("\nRounding on a grid, with the set's conductance")

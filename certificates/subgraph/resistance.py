@@ -53,7 +53,7 @@ def root_voltages(graph: GraphLike, root: Hashable, matrix: ArrayLike) -> Floats
     graph = as_graph(graph).unweighted()
     resistances = effective_resistances(graph, root, matrix)
     currents = graph.degrees * np.asarray(matrix, dtype=np.float64).diagonal()
-    return currents * np.where(currents == 0, 0.0, resistances)
+    return np.asarray(currents * np.where(currents == 0, 0.0, resistances))
 
 
 def block_matrix(problem: SubgraphProblem, matrix: ArrayLike) -> Floats:

@@ -91,12 +91,12 @@ def slack_bracket(
 
     m = np.abs(masses) / np.linalg.norm(masses)
     G = by_degrees(part, part.Q(m, factored=True))
-    s = (_top_bound(lambda V: -(G @ V), n, rho, seed) + rounding * rho) / delta
+    s = (_top_bound(lambda V: -np.asarray(G @ V), n, rho, seed) + rounding * rho) / delta
     lower = float(m @ times_objective(part, m)) * (1 - rounding) - norm * s * (1 + rounding)
 
     # P ignores a constant added to y, so take the one that makes ⟨D,Y⟩ least.
     y = (y - d @ y / max(d.sum(), 1)) / math.sqrt(norm)
-    y /= math.sqrt(max(1.0, delta * (d @ y**2) * (1 + rounding)))
+    y /= math.sqrt(max(1.0, delta * float(d @ y**2) * (1 + rounding)))
     P = part.P(y, factored=True)
     size = 1 + float(abs(P).sum(axis=1).max())
     top = _top_bound(lambda V: times_objective(part, V) / norm + P @ V, n, size, seed)

@@ -19,6 +19,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from graphcert.certificates.subgraph.slack import (
     by_degrees,
@@ -38,6 +39,11 @@ DENSE_SIZE = 120
 # The local rule's constants, from a search on the reference problems and on planted grids: the
 # factor in η, and how many steps its sum remembers, at first and as a share of those taken.
 LOCAL_FACTOR, MEMORY, MEMORY_SHARE = 1.5, 10, 0.02
+# This share of ‖G‖_F² bounds η as GX → 0, and with it H and the length of the sketch's series.
+FLOOR = 1e-8
+
+# BLAS threads gain nothing on these small or thin arrays, and on a busy machine cost tenfold.
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 class Gradient(NamedTuple):
@@ -108,6 +114,7 @@ class Descent:
         self.depth = 0.0
         self.last, self.mean = np.zeros((2, 2, n))
 
+    @one_thread
     def step(self) -> None:
         part = self.part
         H = self.total if self.rule == "local" else self.eta * self.total
@@ -127,13 +134,15 @@ class Descent:
         n = len(X_factor)
         G.data *= self.delta
         if self.rule == "local":
+            size = float(G.data @ G.data)
             if self.count == 1:
                 # The uniform X hides a factor n of G², and would make the first step overshoot.
-                self.squares = float(G.data @ G.data) / math.log(n)
+                self.squares = size / math.log(n)
             self.squares *= 1 - 1 / (MEMORY + MEMORY_SHARE * self.count)
-            self.squares += float(np.sum((G @ X_factor) ** 2)) + EPS**2
+            self.squares += float(np.sum(np.asarray(G @ X_factor) ** 2)) + FLOOR * size + EPS**2
             G.data *= LOCAL_FACTOR * math.sqrt(math.log(n) / self.squares)
         elif self.rule == "adaptive":
-            self.squares += float(extreme_eigenpairs(G.dot, n, 1, "LM")[0][0]) ** 2
+            values, _ = extreme_eigenpairs(lambda V: np.asarray(G @ V), n, 1, "LM")
+            self.squares += float(values[0]) ** 2
             self.eta = 3 * math.sqrt(math.log(n) / self.squares)
         self.total = self.total + G

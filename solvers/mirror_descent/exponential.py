@@ -7,11 +7,12 @@ Each map also returns the depth −λ_min(H) ≥ 0, or an estimate of it.
 import math
 
 import numpy as np
+from scipy import sparse, special
 
 from graphcert.problems.arrays import Floats
-from graphcert.problems.subgraph import Sparse
+from graphcert.problems.subgraph import Sparse, SubgraphProblem
 
-# The error of the polynomial, relative to the largest value of the exponential.
+# The error of the series, relative to the largest value of the exponential.
 ACCURACY = 1e-5
 
 
@@ -27,41 +28,50 @@ class SketchedExponential:
 
     X ends up almost wholly on two directions, D^{1/2}1 and the lowest eigenvector. So two columns
     of Ω are those, and the Gaussian ones sketch only the rest, which removes most of the noise.
+
+    Attributes:
+        products: The number of products with H so far.
     """
 
-    def __init__(self, degrees: Floats, columns: int, rng: np.random.Generator) -> None:
+    def __init__(self, part: SubgraphProblem, columns: int, rng: np.random.Generator) -> None:
+        # In breadth-first order neighbours lie near in memory, which keeps products in the cache.
+        self.order = part.layers[0]
+        self.places = np.argsort(self.order)
+        degrees = part.graph.degrees[self.order]
         self.constant = np.sqrt(degrees / degrees.sum())
         self.columns, self.rng = columns, rng
         self.lowest = rng.standard_normal(len(degrees))
+        self.products = 0
 
     def __call__(self, H: Sparse) -> tuple[Floats, float]:
+        H = H[self.order][:, self.order]
         u = self.lowest - self.constant * (self.constant @ self.lowest)
-        known = np.column_stack([self.constant, u / np.linalg.norm(u)])
+        u /= np.linalg.norm(u)
+        known = np.column_stack([self.constant, u])
         noise = self.rng.standard_normal((len(u), self.columns)) / math.sqrt(self.columns)
         noise -= known @ (known.T @ noise)
-        depth = max(-float(known[:, 1] @ (H @ known[:, 1])), 0.0)
+        depth = max(-float(u @ (H @ u)), 0.0)
         # Gershgorin's bound for the similar matrix D^{-1/2} H D^{1/2}.
         height = float((abs(H) @ self.constant / self.constant).max())
-        F = _half_exponential(H, np.column_stack([known[:, 1], noise]), -depth - 1, height + 1)
-        # One step of subspace iteration keeps `lowest` up to date at no further cost.
+        F = self._series(H, np.column_stack([u, noise]), -depth - 1, height + 1)
+        # One step of subspace iteration keeps `lowest` up to date with no further product.
         self.lowest = np.linalg.svd(F, full_matrices=False)[0][:, 0]
         F = np.column_stack([F, self.constant * math.exp(-(depth + 1) / 2)])
-        return F / np.linalg.norm(F), depth
+        return F[self.places] / np.linalg.norm(F), depth
 
-
-def _half_exponential(H: Sparse, V: Floats, low: float, high: float) -> Floats:
-    """exp((low − H)/2)V by its Chebyshev series on [low, high], of O(√(high − low)) terms."""
-    from scipy import sparse, special
-
-    radius = (high - low) / 2
-    # exp(z(t − 1)) = e^{−z}(I₀(z) + 2 Σ I_k(z) T_k(t)), for t in [−1, 1].
-    terms = 2 * special.ive(np.arange(10 + 6 * math.sqrt(radius)), radius / 2)
-    twice_t = (sparse.eye_array(len(V)) * (low + radius) - H).tocsr() * (2 / radius)
-    previous, current = V, twice_t @ V / 2
-    total = terms[0] / 2 * previous + terms[1] * current
-    for term in terms[2:][terms[2:] > ACCURACY]:
-        following = twice_t @ current
-        following -= previous
-        previous, current = current, following
-        total += term * current
-    return np.asarray(total)
+    def _series(self, H: Sparse, V: Floats, low: float, high: float) -> Floats:
+        """exp((low − H)/2)V by its Chebyshev series on [low, high], of O(√(high − low)) terms."""
+        radius = (high - low) / 2
+        # exp(z(t − 1)) = e^{−z}(I₀(z) + 2 Σ I_k(z) T_k(t)), for t in [−1, 1].
+        terms = 2 * special.ive(np.arange(10 + 6 * math.sqrt(radius)), radius / 2)
+        terms = terms[terms[::-1].cumsum()[::-1] > ACCURACY]
+        twice_t = (sparse.eye_array(len(V), format="csr") * (low + radius) - H) * (2 / radius)
+        previous, current = V, np.asarray(twice_t @ V) / 2
+        total = terms[0] / 2 * previous + terms[1] * current
+        for term in terms[2:]:
+            following = np.asarray(twice_t @ current)
+            following -= previous
+            previous, current = current, following
+            total += term * current
+        self.products += len(terms) - 1
+        return np.asarray(total)

@@ -1,11 +1,12 @@
 """Run mirror descent, choose δ, and hand its iterates to the checkers.
 
-What is checked is the pair of vectors m = √diag M and y_i = √⟨L_ri,Y⟩, for the mean iterate and for
-the last. By Theorem 3.4 mmᵀ is at least as good as M, and by the triangle inequality yyᵀ as Y.
+What is checked is the pair of vectors m = √diag M and y_i = √⟨L_ri,Y⟩, for the mean iterate and, on
+a small graph, the last. By Theorem 3.4 mmᵀ is at least as good as M, and by the triangle inequality
+yyᵀ is at least as good as Y.
 """
 
-import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import get_args
@@ -20,13 +21,19 @@ from graphcert.problems.memory import require_memory
 from graphcert.problems.problem import positive
 from graphcert.problems.solution import Bracket
 from graphcert.problems.subgraph import SubgraphProblem
-from graphcert.solvers.mirror_descent.descent import DENSE_SIZE, Descent, Exponential, StepRule
+from graphcert.solvers.mirror_descent.descent import (
+    DENSE_SIZE,
+    Descent,
+    Exponential,
+    StepRule,
+    one_thread,
+)
 from graphcert.solvers.mirror_descent.exponential import SketchedExponential, exact_exponential
 
 FIRST_DELTA = 0.3
 SKETCH_COLUMNS = 6
-# Checks come after this many steps, or this share of the steps so far if that is more.
-CHECK_STEPS, CHECK_SHARE = 10, 0.05
+# The sketch's series lengthens as a run goes on. This much `_work` takes some 15 seconds.
+SKETCH_WORK = 2e9
 UNKNOWN = SlackBracket(0.0, math.inf, 0.0)
 
 
@@ -62,52 +69,82 @@ def mirror_descent(
     if part.graph.n_nodes == 1:
         yield check(problem)
         return
-    descent = Descent(part, first_delta, _exponential(part, sketch, goal.seed), step, horizon)
+    rng = np.random.default_rng(goal.seed)
+    descent = Descent(part, first_delta, _exponential(part, sketch, rng), step, horizon)
     if isinstance(goal.warm_start, Bracket):
         yield check(problem, goal.warm_start.primal, goal.warm_start.dual)
-    slack, next_check, least_depth = UNKNOWN, 1, math.inf
-    for count in itertools.count(1):
-        descent.step()
-        least_depth = min(least_depth, descent.depth)
-        spent = count == horizon and not unlimited
-        if count < next_check and not spent:
-            yield None
-            continue
-        next_check = count + max(CHECK_STEPS, int(CHECK_SHARE * count))
-        bracket, latest = _judge(problem, descent, goal.seed)
+    elif goal.warm_start is not None:
+        yield check(problem, goal.warm_start)
+    slack = UNKNOWN
+    for stride in _strides(part.graph.n_nodes, math.inf if unlimited else horizon):
+        least_depth = math.inf
+        for remaining in reversed(range(stride)):
+            descent.step()
+            least_depth = min(least_depth, descent.depth)
+            if remaining:
+                yield None
+        bracket, latest = _judge(problem, descent, rng)
         slack = slack.tightened(latest)
         details: dict[str, float | str] = {**slack.details(descent.delta)}
         if delta is not None and slack.upper - slack.lower <= goal.tol * slack.upper:
             details["stopped"] = "The slack form's bracket meets the tolerance at this δ."
-        elif spent:
-            details["stopped"] = f"It took its {horizon:,} steps; raise `steps` to go on."
+        elif descent.count == horizon and not unlimited:
+            details["stopped"] = f"It took all its {horizon:,} steps; `steps` allows more."
+        elif steps is None and not unlimited and _work(descent) > SKETCH_WORK:
+            details["stopped"] = "The sketch spent its budget of products; `steps` lifts that."
         yield replace(bracket, details=details)
         if "stopped" in details:
             return
+        # δ is too large if X leaves next to no weight idle and slack beats the feasible point.
         saturated = least_depth > math.log(part.graph.n_nodes) + 1
         if delta is None and saturated and latest.lower > bracket.lower:
             descent.delta /= 2
             # The slack form's value falls with δ, so only its upper bound survives.
             slack = slack._replace(lower=0.0)
-        least_depth = math.inf
 
 
-def _judge(problem: SubgraphProblem, descent: Descent, seed: int) -> tuple[Bracket, SlackBracket]:
-    """The best brackets that the mean and the last iterate give, on the SDP and the slack form."""
-    vectors = np.zeros((2, 2, problem.graph.n_nodes))
-    vectors[..., problem.component] = np.sqrt([descent.mean, descent.last])
-    bracket = check(problem, *vectors[0]).tightened(check(problem, *vectors[1]))
-    m, y = np.sqrt(descent.mean)
-    slack = slack_bracket(descent.part, descent.delta, m, y, seed)
+def _strides(n: int, total: float) -> Iterator[int]:
+    """The numbers of steps between checks. On a grid a check costs about √n steps."""
+    count, shortest = 0, max(10, math.isqrt(n) // 2)
+    stride = 1 if n <= DENSE_SIZE else shortest
+    while count < total:
+        yield int(min(stride, total - count))
+        count += stride
+        stride = max(shortest, count // 20)
+
+
+@one_thread
+def _judge(
+    problem: SubgraphProblem, descent: Descent, rng: np.random.Generator
+) -> tuple[Bracket, SlackBracket]:
+    """The brackets that the iterates give, on the SDP and on the slack form."""
+    mean, last = np.zeros((2, 2, problem.graph.n_nodes))
+    rows = problem.component
+    mean[:, rows], last[:, rows] = np.sqrt(descent.mean), np.sqrt(descent.last)
+    bracket = check(problem, *mean)
+    if len(rows) <= DENSE_SIZE:
+        bracket = bracket.tightened(check(problem, *last))
+    # A random start proves a bound only if the iterates do not depend on it.
+    seed = int(rng.integers(2**63))
+    slack = slack_bracket(descent.part, descent.delta, mean[0, rows], mean[1, rows], seed)
     return bracket, slack._replace(lower=max(slack.lower, bracket.lower))
 
 
 def _budget(part: SubgraphProblem) -> int:
     """A number of steps that takes seconds, up to about 10⁴ nodes."""
-    return min(max(1_000_000 // (part.graph.n_nodes + part.graph.n_edges), 100), 5000)
+    return min(max(1_000_000 // (part.graph.n_nodes + part.graph.n_edges), 30), 5000)
 
 
-def _exponential(part: SubgraphProblem, sketch: bool | int | None, seed: int) -> Exponential:
+def _work(descent: Descent) -> int:
+    """The sketch's products, each as its nodes and edges and the like cost of a call to SciPy."""
+    graph, sketch = descent.part.graph, descent.exponential
+    products = sketch.products if isinstance(sketch, SketchedExponential) else 0
+    return products * (graph.n_nodes + graph.n_edges + 2000)
+
+
+def _exponential(
+    part: SubgraphProblem, sketch: bool | int | None, rng: np.random.Generator
+) -> Exponential:
     n = part.graph.n_nodes
     sketch = n > DENSE_SIZE if sketch is None else sketch
     if not isinstance(sketch, Integral) or sketch < 0:
@@ -117,4 +154,4 @@ def _exponential(part: SubgraphProblem, sketch: bool | int | None, seed: int) ->
     require_memory(size, "This matrix exponential", "Use sketch=True.")
     if not sketch:
         return exact_exponential
-    return SketchedExponential(part.graph.degrees, columns, np.random.default_rng(seed))
+    return SketchedExponential(part, columns, rng)

@@ -10,8 +10,9 @@ from graphcert.formulations.subgraph import slack_model
 from graphcert.problems import named
 from graphcert.problems.anomalies import planted_anomaly
 from graphcert.problems.errors import InputError
-from graphcert.solvers.mirror_descent import gradient
+from graphcert.solvers.mirror_descent import gradient, solver
 from graphcert.solvers.mirror_descent.exponential import SketchedExponential, exact_exponential
+from graphcert.testing.reference import reference_cases
 from graphcert.testing.strategies import graphs
 
 
@@ -36,7 +37,7 @@ def descend(problem, **options):
 @given(problems())
 def test_the_brackets_of_all_four_solvers_overlap(problem):
     tolerances = {"saddle": 1e-6, "mirror-descent": 1e-2, "scs": 1e-2, "clarabel": 1e-2}
-    solutions = [gc.solve(problem, solver, tol=tol) for solver, tol in tolerances.items()]
+    solutions = [gc.solve(problem, name, tol=tol) for name, tol in tolerances.items()]
     assert [solution.status for solution in solutions] == ["optimal"] * 4
     assert max(s.lower for s in solutions) <= min(s.upper for s in solutions)
 
@@ -70,7 +71,7 @@ def test_both_exponentials_match_scipys():
     problem = planted()
     H = 300 * slack.by_degrees(problem, problem.Q(np.full(16, 0.25), factored=True))
     X = linalg.expm(-H.toarray())
-    sketch = SketchedExponential(problem.graph.degrees, 5000, np.random.default_rng(0))
+    sketch = SketchedExponential(problem, 5000, np.random.default_rng(0))
     for (F, depth), error in ((exact_exponential(H), 1e-12), ([sketch(H), sketch(H)][1], 1e-2)):
         assert pytest.approx(X / X.trace(), abs=error) == F @ F.T
         assert depth == pytest.approx(-np.linalg.eigvalsh(H.toarray())[0], rel=error)
@@ -105,6 +106,18 @@ def test_it_chooses_delta_and_closes_the_sdps_bracket(n, kind):
     assert solution.lower <= gc.solve(problem).upper <= solution.upper * (1 + 1e-6)
 
 
+@pytest.mark.parametrize("case", reference_cases("subgraph"), ids=lambda case: case.name)
+def test_it_closes_every_reference_case_to_one_percent(case):
+    solution = descend(case.problem, tol=0.01)
+    assert solution.status == "optimal"
+    assert max(solution.lower, case.lower) <= min(solution.upper, case.upper)
+
+
+def test_the_sketch_stops_when_its_products_are_spent(monkeypatch):
+    monkeypatch.setattr(solver, "SKETCH_WORK", 1e5)
+    assert "products" in descend(planted(), sketch=True).details["stopped"]
+
+
 def test_it_is_the_default_for_a_general_objective():
     V = np.random.default_rng(0).exponential(size=(9, 3)) ** 2
     problem = gc.SubgraphProblem(named.grid(3, 3), C=V @ V.T, root=0, gamma=0.7)
@@ -116,7 +129,7 @@ def test_it_is_the_default_for_a_general_objective():
 def test_it_says_why_it_stopped():
     spent = descend(planted(), steps=7)
     assert (spent.status, spent.iterations) == ("stalled", 7)
-    assert "7 steps" in spent.details["stopped"]
+    assert "7 steps" in spent.message
     assert "slack" in descend(planted(), delta=1, tol=1e-3).details["stopped"]
 
 
