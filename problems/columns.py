@@ -49,6 +49,10 @@ _ENDS = [
 _WEIGHTS = ("weight", "weights", "edgeweight", "gewicht", "w")
 # The header that pandas, R or a spreadsheet gives to a column of row numbers.
 _ROW_NUMBERS = ("", "unnamed0")
+_NODE_TABLES = [["node", value] for value in ("label", "cluster", "community", "value", "score")]
+
+# Source, target, weight and time, as in KONECT's files. More columns of bare numbers are a matrix.
+WIDEST_BARE_EDGES = 4
 
 
 class EdgeColumns(NamedTuple):
@@ -134,7 +138,7 @@ def _unnamed_ends(
     free = [k for k in range(len(names)) if k != weight]
     if len(free) > 2 and _is_blank(names[free[0]]):
         del free[0]
-    if len(free) == 2:
+    if len(free) == 2 and [word(names[k]) for k in free] not in _NODE_TABLES:
         return free[0], free[1]
     if len(free) > 2:
         first, second = values(free[0]), values(free[1])

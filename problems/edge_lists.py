@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphcert.problems.arrays import Floats, Ints
-from graphcert.problems.columns import Column, Weight, edge_columns, named_ends
+from graphcert.problems.columns import WIDEST_BARE_EDGES, Column, Weight, edge_columns, named_ends
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 from graphcert.problems.matrices import from_matrix, looks_like_matrix
@@ -28,7 +28,7 @@ def from_pairs(edges: Iterable[Any], weight: Weight, isolated: Iterable[Hashable
     ends, weights = [], []
     for edge in edges:
         try:
-            u, v, *rest = () if isinstance(edge, str | bytes) else edge
+            u, v, *rest = [edge] if isinstance(edge, str | bytes) else edge
             (given,) = rest or [None]
             ends.append((codes.setdefault(u, len(codes)), codes.setdefault(v, len(codes))))
         except (TypeError, ValueError):
@@ -75,7 +75,7 @@ def from_frame(
     pandas = is_instance(frame, "pandas", "DataFrame")
     series = [column for _, column in frame.items()] if pandas else frame.get_columns()
     if source is None and target is None:
-        rows = list(frame.index) if pandas else None
+        rows = frame.index.tolist() if pandas and len(frame) == len(names) else None
         if (graph := _frame_matrix(names, rows, series, directed)) is not None:
             return graph.unweighted() if weight is False else graph
     s, t, w, notes = edge_columns(names, lambda k: series[k].to_list(), source, target, weight)
@@ -89,26 +89,33 @@ def _frame_matrix(
     names: list[Any], index: list[Any] | None, series: list[Any], directed: bool
 ) -> Graph | None:
     """The rows are named by the index, by the first column or, like the columns, not at all."""
-    n = len(series[0]) if series else 0
-    if n == 0 or len(names) not in (n, n + 1):
+    if not series or named_ends(names):
         return None
-    if len(names) == n + 1:
+    n = len(series[0])
+    if len(names) == n + 1 and _same_names(series[0].to_list(), names[1:]):
         index, names, series = series[0].to_list(), names[1:], series[1:]
-    columns = [str(name) for name in names]
-    bare = index is None or (len(series) == n and index == list(range(n)) and n <= 3)
-    named = index is not None and sorted(map(str, index)) == sorted(columns)
-    if not named and (named_ends(names) or index not in (None, list(range(n)))):
+    if any(column[:1].to_numpy().dtype.kind not in "buif" for column in series):
         return None
-    if index is not None and named:
-        position = {name: k for k, name in enumerate(columns)}
-        names, series = index, [series[position[str(name)]] for name in index]
-    try:
-        matrix = np.column_stack([column.to_numpy() for column in series]).astype(np.float64)
-    except (TypeError, ValueError):
+    if index is not None and not (n <= 3 and index == list(range(n))) and _same_names(index, names):
+        column = dict(zip(map(str, names), series, strict=True))
+        matrix = np.column_stack([column[str(name)].to_numpy() for name in index])
+        return from_matrix(matrix, compact(index), directed)
+    if len(names) < 3:
         return None
-    if (bare or not named) and not looks_like_matrix(matrix):
-        return None
-    return from_matrix(matrix, compact(names), directed)
+    matrix = np.column_stack([column.to_numpy() for column in series])
+    if index in (None, list(range(n))) and looks_like_matrix(matrix):
+        return from_matrix(matrix, compact(names), directed)
+    wide = len(names) > WIDEST_BARE_EDGES or len(names) == n > 3
+    if wide or np.isin(matrix, (0, 1)).all():
+        raise InputError(
+            f"A frame of {n:,} × {len(names):,} numbers is a matrix only if it is square, with the "
+            "same names for rows and columns. If it lists edges, give source= and target=."
+        )
+    return None
+
+
+def _same_names(rows: list[Any], columns: list[Any]) -> bool:
+    return len(rows) == len(columns) and sorted(map(str, rows)) == sorted(map(str, columns))
 
 
 def _pandas_codes(sources: Any, targets: Any) -> tuple[list[Hashable], Ints]:

@@ -105,7 +105,7 @@ class Graph:
     @cached_property
     def weights(self) -> Floats:
         """The weight of each edge, in the order of `edges`."""
-        return frozen(sparse.triu(self.adjacency, format="coo").data)
+        return frozen(np.asarray(sparse.triu(self.adjacency, format="coo").data))
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:

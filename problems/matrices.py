@@ -70,7 +70,7 @@ def _own_copy(matrix: Any) -> Adjacency:
             matrix = np.asarray(matrix, np.float64 if matrix.dtype.char in "Oe" else None)
         except (TypeError, ValueError) as error:
             raise InputError(f"An adjacency matrix must hold real numbers: {error}.") from None
-    stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    stored = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz
     require_graph_size(int(matrix.shape[0]), int(stored) // 2)
     given = sparse.csr_array(matrix, dtype=np.float64)
     arrays = given.data.copy(), given.indices.astype(np.int32), given.indptr.astype(np.int32)

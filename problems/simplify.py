@@ -62,17 +62,17 @@ def _unweighted(n: int, i: Ints, j: Ints) -> Adjacency:
     # One vectorised sort of the keys 2³²·row + column is several times faster than scattering the
     # entries to their rows, and leaves them in CSR order.
     m = len(i)
-    halves = np.empty((2 * m, 2), "<i4")
+    keys = np.empty(2 * m, "<i8")
+    halves = keys.view("<i4").reshape(-1, 2)
     halves[:m, 0], halves[:m, 1], halves[m:, 0], halves[m:, 1] = j, i, i, j
-    keys = halves.view("<i8").ravel()
     keys.sort()
     fresh = np.ones(2 * m, bool)
     np.not_equal(keys[1:], keys[:-1], out=fresh[1:])
     starts = np.searchsorted(keys, np.arange(n + 1, dtype=np.int64) << 32)
     starts -= np.searchsorted(np.flatnonzero(~fresh), starts)
     indices = halves[:, 0][fresh].astype(np.int32, copy=False)
-    # The weights take over the memory of the keys, unless most of it would lie unused.
-    data = keys.view(np.float64)[: len(indices)] if len(indices) > m else np.empty(len(indices))
+    # The weights take over the memory of the keys.
+    data = keys.view(np.float64)[: len(indices)]
     data.fill(1)
     return sparse.csr_array((data, indices, starts.astype(np.int32)), shape=(n, n))
 

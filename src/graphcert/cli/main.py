@@ -1,5 +1,7 @@
 """The `graphcert` command. Exit status: 0 done, 1 a check or proof failed, 2 bad input."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -32,6 +34,8 @@ ARGUMENTS: ContextVar[Sequence[str]] = ContextVar("arguments", default=())
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Bad input gives a message, never a traceback."""
+    if arguments is None:
+        _spare_the_collector()
     words = list(sys.argv[1:] if arguments is None else arguments)
     ARGUMENTS.set(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -71,6 +75,12 @@ def _app() -> App:
     for order, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"graphcert.cli.{name}:{name}", name=name, help=summary, sort_key=order)
     return app
+
+
+def _spare_the_collector() -> None:
+    """Imports make many objects and little garbage. Searching them is a fifth of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _version() -> str:

@@ -7,14 +7,20 @@ import numpy as np
 from graphcert.files.grid import BLANK, Grid
 from graphcert.files.numbers import is_number, is_word, read_numbers
 from graphcert.problems.arrays import Ints
-from graphcert.problems.columns import Column, Weight, edge_columns, named_ends, names_weight, word
+from graphcert.problems.columns import (
+    WIDEST_BARE_EDGES,
+    Column,
+    Weight,
+    edge_columns,
+    named_ends,
+    names_weight,
+    word,
+)
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 from graphcert.problems.matrices import from_matrix, looks_like_matrix
 from graphcert.problems.names import canonical, counted, listed, quoted
 
-# Source, target, weight and time, as in KONECT's files. Wider rows without names are no edge list.
-_WIDEST_BARE_EDGES = 4
 # The first cells of a column, which show whether it holds numbers.
 _SAMPLE = 1000
 
@@ -76,7 +82,7 @@ def _are_names(cells: list[str], told: bool) -> bool:
     """Numbers are names only if they count up, or a matrix of the wrong shape would pass."""
     counting = any(tuple(cells) == numbered(len(cells), start) for start in (0, 1))
     distinct = len(set(cells)) == len(cells) and all(cells)
-    return distinct and (told or any(map(is_word, cells)) or (counting and len(cells) > 3))
+    return distinct and (told or any(map(is_word, cells)) or (counting and len(cells) > 2))
 
 
 def edge_graph(
@@ -166,7 +172,7 @@ def _refuse_misshapen_matrix(grid: Grid) -> None:
         read_numbers(grid, grid.codes[1:, int(not grid.header) :], "the matrix", None)
     cells = set(grid.distinct(grid.codes[1:, :_SAMPLE]))
     numbers = not any(map(is_word, cells))
-    if numbers and (grid.width > _WIDEST_BARE_EDGES or cells <= {"0", "1", "0.0", "1.0"}):
+    if numbers and (grid.width > WIDEST_BARE_EDGES or cells <= {"0", "1", "0.0", "1.0"}):
         raise InputError(
             f"With {counted(len(grid), 'row')} and {grid.width} columns it is not a square "
             f"matrix. {advice}"

@@ -17,6 +17,7 @@ from graphcert.problems.names import listed, quoted
 BLANK = 0
 # The rows that are looked at for a title, a header and the usual width.
 _TOP = 200
+_LONGEST_TITLE = 8
 _INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
 
 HeaderTest = Callable[[Sequence[str]], bool]
@@ -119,14 +120,7 @@ class Grid:
         grid = self._without_margins() if self.has_blanks else self
         if len(grid) == 0:
             raise InputError("The file is empty: it has no rows of data.")
-        counts = np.count_nonzero(grid.codes[:, :_TOP], axis=0)
-        start = int(np.argmax(counts > min(np.median(counts) // 2, counts.max() - 1)))
-        start = max(start, int(np.argmax(counts > 1)))
-        named = next((i for i in range(min(len(grid), 20)) if is_header(grid.row(i))), 0)
-        # Above a header, anything is a title that shares no cell with the table.
-        if named and not any(grid.recurs(i, range(grid.width)) for i in range(start, named)):
-            start = named
-        if start:
+        if start := grid._title_rows(is_header):
             title = [" ".join(filter(None, grid.row(i))) for i in range(start)]
             grid = grid.rows(slice(start, None), f"Skipped the title {listed(title, 2)}.")
         if grid.has_blanks:
@@ -136,6 +130,20 @@ class Grid:
             if len(names) == grid.width and is_header(names) and not is_header(grid.row(0)):
                 return replace(grid, header=names)
         return grid
+
+    def _title_rows(self, is_header: HeaderTest) -> int:
+        """A title is far narrower than the table, or stands above a header and shares no cell."""
+        counts = np.count_nonzero(self.codes[:, :_TOP], axis=0)
+        start = int(np.argmax(counts > max(min(np.median(counts) // 2, counts.max() - 1), 1)))
+        for i in range(start, min(len(self), start + _LONGEST_TITLE)):
+            row = self.row(i)
+            if is_header(row) and (i == start or not any(cell[:1].isdigit() for cell in row)):
+                shared = any(self.recurs(above, range(self.width)) for above in range(start, i))
+                return start if shared else i
+        # pandas saves a series under a header of one name, over the second column.
+        if start and self.width == 2 and self.codes[0, start - 1] == BLANK:
+            return start - 1
+        return start
 
     def _without_margins(self) -> "Grid":
         counts = np.count_nonzero(self.codes, axis=0)
@@ -157,7 +165,8 @@ class Grid:
         )
         if header[-1] == "":
             # R writes no name over its column of row names.
-            row_names = body.counts_rows(0) or body.column(0) == header[:-1]
+            row_names = self.separator.isspace() and body.counts_rows(0)
+            row_names = row_names or body.column(0) == header[:-1]
             if row_names and all(header[:-1]) and body.codes[-1].all():
                 return replace(body, header=["", *header[:-1]])
             body.require_width(max(k for k, name in enumerate(header) if name) + 1)

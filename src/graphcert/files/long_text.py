@@ -1,7 +1,7 @@
 """The rows of a long, regular text file as codes. Importing this loads Polars and Numba.
 
 Polars splits and hashes pieces of the file in threads, and a table from hash to code numbers the
-cells. That takes a third of the time of Polars' categorical type, whose table is behind a lock.
+cells. That is faster than Polars' categorical type, whose table is behind a lock.
 Every cell is then compared with the text of its code, so equal hashes cannot merge two names.
 """
 
@@ -21,9 +21,11 @@ from graphcert.problems.arrays import Ints
 from graphcert.problems.compiled import kernel
 
 # Long enough to hide the cost of a call, short enough that its memory is reused while in cache.
-PIECE = 2**22
+PIECE = 2**21
 # Bytes of memory per byte of text, if every cell is a short name of its own.
 _GROWTH = 6
+# More would only wait for the table, which one thread fills.
+_THREADS = min(pl.thread_pool_size(), 4)
 
 Hashes = NDArray[np.uint64]
 
@@ -35,15 +37,18 @@ class _IrregularError(Exception):
 def with_tail(head: Grid, content: bytes, cut: int) -> Grid | None:
     """The head with the rows after position `cut`, or None if they are not regular."""
     require_room_to_parse(_GROWTH * len(content))
-    book, blocks = _Codebook(), []
+    book, blocks, checks = _Codebook(), [], []
     try:
-        for cells, hashes in _split_pieces(content, cut, head.separator, head.width):
-            blocks.append(book.codes(cells, hashes).reshape(head.width, -1))
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for cells, hashes in _split_pieces(pool, content, cut, head.separator, head.width):
+                found = book.codes(cells, hashes)
+                checks.append(pool.submit(_agree, book.texts, found, cells))
+                blocks.append(found.reshape(head.width, -1))
     except (_IrregularError, pl.exceptions.PolarsError):
         return None
     # A line break may be a quote left open. Between spaces, a blank means that cells have moved.
     odd = book.texts.str.contains("[\r\n]|^$" if head.separator == " " else "[\r\n]")
-    if odd.any():
+    if odd.any() or not all(check.result() for check in checks):
         return None
     known = {text: code for code, text in enumerate(head.texts)}
     recoded = encode(book.texts.to_list(), known)
@@ -56,18 +61,20 @@ def with_tail(head: Grid, content: bytes, cut: int) -> Grid | None:
 
 
 def _split_pieces(
-    content: bytes, start: int, sep: str, width: int
+    pool: ThreadPoolExecutor, content: bytes, start: int, sep: str, width: int
 ) -> Iterator[tuple[pl.Series, Hashes]]:
     """The cells of each piece, column after column, with their hashes. A few are read ahead."""
-    threads = min(pl.thread_pool_size(), 4)
     ahead: deque[Future[tuple[pl.Series, Hashes]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        while ahead or start < len(content):
-            while start < len(content) and len(ahead) <= threads:
-                stop = content.find(b"\n", start + PIECE) + 1 or len(content)
-                ahead.append(pool.submit(_split, content[start - 1 : stop], sep, width))
-                start = stop
-            yield ahead.popleft().result()
+    while ahead or start < len(content):
+        while start < len(content) and len(ahead) <= _THREADS:
+            stop = content.find(b"\n", start + PIECE) + 1 or len(content)
+            ahead.append(pool.submit(_split, content[start - 1 : stop], sep, width))
+            start = stop
+        yield ahead.popleft().result()
+
+
+def _agree(texts: pl.Series, codes: Ints, cells: pl.Series) -> bool:
+    return texts.gather(codes.view(np.uint32)).equals(cells)
 
 
 def _split(piece: bytes, sep: str, width: int) -> tuple[pl.Series, Hashes]:
@@ -103,8 +110,6 @@ class _Codebook:
         if len(new):
             # By way of a list, as a gathered series would keep the whole piece in memory.
             self.texts = pl.concat([self.texts, pl.Series(cells[new].to_list())], rechunk=True)
-        if not self.texts.gather(codes.view(np.uint32)).equals(cells):
-            raise _IrregularError
         return codes
 
 

@@ -52,7 +52,7 @@ def read_numbers(grid: Grid, codes: Ints, what: str, decimal: str | None) -> Flo
     if not readings:
         raise InputError(_complaint(grid, texts, what, decimal))
     mark = next(iter(readings))
-    if len(readings) == 2 and not np.array_equal(*readings.values(), equal_nan=True):
+    if len(readings) == 2 and not np.array_equal(readings["."], readings[","], equal_nan=True):
         mark = _settled_mark(grid, texts, what)
     values = np.empty(len(grid.texts))
     values[used] = readings[mark]

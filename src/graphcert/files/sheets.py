@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,7 @@ def _workbook(content: bytes, sheet: str | int | None, usual: Sequence[str]) -> 
     if content.startswith(ZIP):
         _require_room_for_sheets(content)
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+    load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
     names, notes = book.sheet_names, []
     if sheet is not None:
         try:
@@ -76,11 +78,11 @@ def _workbook(content: bytes, sheet: str | int | None, usual: Sequence[str]) -> 
         except InputError:
             raise InputError(f"It has no sheet {quoted(sheet)}, only {listed(names)}.") from None
     else:
-        tables = [name for name in names if book.get_sheet_by_name(name).width > 1] or names
+        tables = [name for name in names if load(name).width > 1] or names
         name = next((name for name in tables if word(name) in usual), tables[0])
         if len(tables) > 1:
             notes.append(f"Read the sheet {quoted(name)} of {listed(tables)}.")
-    rows = book.get_sheet_by_name(name).to_python()
+    rows = load(name).to_python()
     return replace(Grid.from_rows([list(map(cell_text, row)) for row in rows]), notes=tuple(notes))
 
 

@@ -1,0 +1,73 @@
+"""`cluster` as a scikit-learn estimator."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from graphcert.files.opening import require_extra
+from graphcert.problems.convert import as_graph
+from graphcert.workflows.clustering.cluster import cluster
+
+require_extra("sklearn", "sklearn", "GraphClustering")
+
+from sklearn.base import BaseEstimator, ClusterMixin  # noqa: E402
+from sklearn.utils import check_random_state  # noqa: E402
+from sklearn.utils.validation import validate_data  # noqa: E402
+
+
+class GraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Cluster the rows of a precomputed adjacency matrix, and prove how good the clusters are.
+
+    Args:
+        n_clusters: The number of clusters, or None to let the graph decide.
+        program: "auto", "nuclear" or "psd", as for `graphcert.cluster`.
+        time_limit: Seconds after which to keep the best labels and bound so far.
+        random_state: An integer seed or a `RandomState`. None is the seed 0, and leaves NumPy's
+            global state alone.
+
+    Attributes:
+        labels_: The cluster of each row, from 0 by falling size; −1 is an outlier.
+        n_clusters_: How many clusters were found.
+        status_: "certified", "bounded" or "unproved".
+        result_: The whole `ClusterResult`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        program: Literal["auto", "psd", "nuclear"] = "auto",
+        time_limit: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.program = program
+        self.time_limit = time_limit
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the n×n matrix X, dense or sparse.
+
+        An asymmetric X, such as `KNeighborsTransformer(mode="connectivity")` gives, is taken as
+        directed edges, and `result_.notes` says so.
+        """
+        matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        seed = self.random_state or 0
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        self.result_ = cluster(
+            as_graph(matrix, directed=True),
+            n_clusters=self.n_clusters,
+            program=self.program,
+            seed=int(seed),
+            time_limit=self.time_limit,
+        )
+        self.labels_ = np.array([self.result_.labels[i] for i in range(matrix.shape[0])])
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.status_ = self.result_.status
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags

@@ -1,0 +1,251 @@
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import unicodedata
+import zipfile
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+
+from graphcert import InputError, TooLargeError, as_graph, read_graph
+from graphcert.files import delimited, long_text, opening
+
+ROWS = [("NA", "null"), ("null", "007"), ("007", "7"), ("7", "1e3"), ("1e3", "Zoë Müller")]
+NODES = ("007", "7", "1e3", "NA", "Zoë Müller", "null")
+EDGES = {tuple(sorted(row)): 1 for row in ROWS}
+
+
+def table(form="{},{}\n", header=("source", "target"), rows=ROWS):
+    return "".join(form.format(*row) for row in ([header] if header else []) + rows)
+
+
+def zipped(**files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+CLEAN = table()
+VARIANTS = {
+    "clean": CLEAN,
+    "semicolon": table("{};{}\n", ("From", "To")),
+    "tab": table("{}\t{}\n", ("SOURCE", "TARGET")),
+    "bar": table("{}|{}\n"),
+    "spaces": table('  "{}"   "{}" \n'),
+    "space after comma": table('{}, "{}"\n'),
+    "padded": table(" {} , {} \n"),
+    "no header": table(header=None),
+    "no header, words first": table(header=None, rows=ROWS[::-1]),
+    "unusual header": table(header=("gene1", "gene2")),
+    "title": "Who knows whom\nSaved on 4 May, 2020\n\n" + CLEAN,
+    "title, no header": "Who knows whom,\n" + table(header=None),
+    "footnote": CLEAN + "\nFrom our survey\n",
+    "excel hint": "sep=;\n" + table("{};{}\n"),
+    "empty rows": table("{},{}\n\n,\n"),
+    "empty columns": table(",{},{},,\n"),
+    "crlf": table("{},{}\r\n"),
+    "cr": table("{},{}\r"),
+    "no last line break": CLEAN.rstrip(),
+    "snap": "# Graph, undirected\n# FromNodeId\tToNodeId\n" + table("{}\t{}\n#cut\n", None),
+    "joined files": table(rows=ROWS[:2]) + "\ufeff" + table(rows=ROWS[2:]),
+    "pandas index": pd.DataFrame(ROWS, columns=["x", "y"]).to_csv(),
+    "r row names": '"x" "y"\n'
+    + "".join(f'"{k}" "{u}" "{v}"\n' for k, (u, v) in enumerate(ROWS, 1)),
+    "gephi": "Id,Source,Target,Type\n" + table("9,{},{},Undirected\n", None),
+    "rows reversed": table(rows=[row[::-1] for row in ROWS[::-1]]),
+    "decomposed": unicodedata.normalize("NFD", CLEAN),
+    "no-break space": CLEAN.replace(" ", "\u00a0"),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    **{module.__name__: module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)},
+    "zip": zipped(edges=CLEAN),
+}
+
+
+@pytest.fixture(params=["csv", "polars"])
+def either_parser(request, monkeypatch):
+    """Small files go the way of long ones too, a row or two at a time."""
+    if request.param == "polars":
+        monkeypatch.setattr(delimited, "LONG_FILE", 0)
+        monkeypatch.setattr(delimited, "_HEAD", 60)
+        monkeypatch.setattr(long_text, "PIECE", 12)
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_gives_the_clean_graph(variant, saved, edges_of):
+    graph = read_graph(saved(VARIANTS[variant]))
+    assert graph.nodes == NODES
+    assert edges_of(graph) == EDGES
+
+
+@pytest.mark.parametrize("form", ["{},{},{}\n", "{} {} {}\r\n", '"{}";"{}";{}\n'])
+def test_a_long_file_is_split_by_polars_as_by_csv(form, saved, monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = [(f"é{u}", v, w) for u, v, w in rng.integers(1, 900, (8000, 3))]
+    path = saved(table(form, ("from", "to", "weight"), rows))
+    expected = read_graph(path)
+    monkeypatch.setattr(delimited, "LONG_FILE", 0)
+    monkeypatch.setattr(long_text, "PIECE", 3000)
+    # Only the head may go through `csv`.
+    parsed = delimited._parsed
+    monkeypatch.setattr(delimited, "_parsed", lambda text, sep: parsed(text[:40_000], sep))
+    graph = read_graph(path)
+    assert graph.nodes == expected.nodes
+    assert (graph.adjacency != expected.adjacency).nnz == 0
+
+
+def test_equal_hashes_do_not_merge_names(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "LONG_FILE", 0)
+    monkeypatch.setattr(pl.Series, "hash", lambda cells: cells.str.len_bytes().cast(pl.UInt64))
+    assert read_graph(saved(table(rows=[(k, k + 1) for k in range(9000)]))).n_nodes == 9001
+
+
+def test_standard_input(monkeypatch, edges_of):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(VARIANTS["gzip"])))
+    assert edges_of(read_graph("-")) == EDGES
+
+
+def test_parquet_and_excel(tmp_path, edges_of):
+    frame = pl.DataFrame(ROWS, ["source", "target"], orient="row")
+    frame.write_parquet(tmp_path / "edges.parquet")
+    with xlsxwriter.Workbook(tmp_path / "edges.xlsx") as book:
+        book.add_worksheet("About").write(0, 0, "Notes")
+        sheet = book.add_worksheet("Who")
+        sheet.write(0, 0, "A title")
+        for k, row in enumerate([("From", "To"), *ROWS], start=2):
+            sheet.write_row(k, 1, [7 if cell == "7" else cell for cell in row])
+    for name in ("edges.parquet", "edges.xlsx"):
+        assert edges_of(as_graph(tmp_path / name)) == EDGES
+    with pytest.raises(InputError, match="no sheet 'Edges', only 'About', 'Who'"):
+        read_graph(tmp_path / "edges.xlsx", sheet="Edges")
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("source,target,Weight\na,b,1.5\nb,c,2\n", {}),
+        ("a b 1.5\nb c 2\n", {}),
+        ("a b 1,5\nb c 2\n", {}),
+        ("von;nach;Gewicht\na;b;1,5\nb;c;2\n", {}),
+        ("a b {'weight': 1.5, 'hue': 'red'}\nb c {'weight': 2}\n", {}),
+        ("# source target time weight\na b 9 1.5\nb c 9 2\n", {}),
+        ("km,x,y\n1.5,a,b\n2,b,c\n", {"source": "X", "target": "Y", "weight": "km"}),
+        ("1.5,a,b\n2,b,c\n", {"source": 2, "target": 3, "weight": 1}),
+        (",a,b,c\na,0,1.5,0\nb,1.5,0,2\nc,0,2,0\n", {}),
+        ("name;c;a;b\na;0;0;1,5\nb;2;1,5;0\nc;0;0;2\n", {}),
+        ("a,b,c\n0,1.5,0\n1.5,0,2\n0,2,0\n", {}),
+        ("a,0,1.5,0\nb,1.5,0,2\nc,0,2,0\n", {}),
+        ('"a" "b" "c"\n"a" 0 1.5 0\n"b" 1.5 0 2\n"c" 0 2 0\n', {}),
+        (",a,b,c\na,,,\nb,1.5,,\nc,,2,\n", {}),
+        (",a,b,c\na,0,1.5,0\nb,0,0,2\nc,0,0,0\n", {"directed": True}),
+    ],
+)
+def test_weights_and_matrices(text, options, saved, edges_of):
+    assert edges_of(read_graph(saved(text), **options)) == {("a", "b"): 1.5, ("b", "c"): 2}
+
+
+@pytest.mark.parametrize("n", [3, 4, 30])
+def test_matrices_as_numpy_and_pandas_save_them(n, tmp_path):
+    matrix, path = nx.to_numpy_array(nx.star_graph(n - 1)), tmp_path / "matrix.txt"
+    for save in (
+        lambda: np.savetxt(path, matrix),
+        lambda: np.savetxt(path, matrix, "%d", ","),
+        lambda: pd.DataFrame(matrix).to_csv(path),
+        lambda: pd.DataFrame(matrix).to_csv(path, index=False),
+    ):
+        save()
+        assert np.array_equal(read_graph(path).adjacency.toarray(), matrix)
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes"),
+    [
+        ("#ai,#ml\n#ml,bob\n", ("#ai", "#ml", "bob")),
+        ("#ai\t#ml\n#ml\tbob\n", ("#ai", "#ml", "bob")),
+        ("u,v\nv,w\n", ("u", "v", "w")),
+        ("PAR1,F2\nF2,F3\n", ("F2", "F3", "PAR1")),
+        ("source,target\na,b\nisle,\n", ("a", "b", "isle")),
+        ('"Doe, A" "Roe, B"\n"Roe, B" Poe\n', ("Doe, A", "Poe", "Roe, B")),
+        ("New York,San Jose\nSan Jose,El Paso\n", ("El Paso", "New York", "San Jose")),
+        ("who,whom\n1,99999999999999\n", ("1", "99999999999999")),
+        ("0,1\n1,2\n", ("0", "1", "2")),
+        ("1,2,1\n2,3,1\n3,1,1\n", ("1", "2", "3")),
+        ("source,target\nТагу,簇吝\n👩‍🎨,Тагу\n", ("Тагу", "簇吝", "👩‍🎨")),
+    ],
+)
+def test_look_alikes_are_edges(text, nodes, saved):
+    assert read_graph(saved(text)).nodes == nodes
+
+
+def test_an_option_settles_a_doubtful_header(saved):
+    path = saved("ann,bob\ncy,di\ndi,ed\n")
+    with pytest.raises(InputError, match=r"'ann,bob'.*--header or --no-header"):
+        read_graph(path)
+    assert (read_graph(path, header=True).n_edges, read_graph(path, header=False).n_edges) == (2, 3)
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "The file is empty"),
+        ("# nothing\n", "The file is empty"),
+        ("source,target\n", "header but no edges"),
+        ("1\n2\n3\n", "two columns"),
+        (CLEAN + "Doe, A,7\n", "'Doe,A,7' has more cells"),
+        ("1 2\n2 3\n3 4 5\n", "has more cells"),
+        (CLEAN + "007\n", "lacks an end"),
+        (CLEAN + '"open,7\nNA,7\n', "quote that is not closed"),
+        ("source,target,weight\na,b,\nb,c,1\n", "from 'a' to 'b' has a blank"),
+        ("source,target,weight\na,b,-1\n", "not negative"),
+        ("source,target,weight\na,b,high\n", "'high' is not a number"),
+        ("node,cases,people\n0,1,50\n1,0,60\n2,2,70\n", "--source and --target"),
+        ("node,label\na,1\nb,1\n", "--source and --target"),
+        ("0,1,0\n1,0,1\n0,1,0\n1,1,0\n", "not a square"),
+        ("0,1,1,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n", "not symmetric.*--directed"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nC,2,3,0\n", "same names.*'C', 'c'"),
+        (",a,b,c\na,0,1,NaN\nb,1,0,3\nc,NaN,3,0\n", "is NaN"),
+        (",a,b,c\na,0,1,x\nb,1,0,3\nc,2,3,0\n", "'x' is not a number"),
+        ('{"nodes": [], "links": []}', "looks like JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\x0d", "not text"),
+        (VARIANTS["gzip"][:-12], "Cannot read it as gzip"),
+        (b"PAR1\0\0\0", "Cannot read it as Parquet"),
+        (zipped(a=CLEAN, b=CLEAN), "holds 2 files"),
+    ],
+)
+def test_a_bad_file_names_its_cause(content, message, saved):
+    with pytest.raises(InputError, match=f"input.csv: .*{message}"):
+        read_graph(saved(content))
+
+
+def test_a_missing_file_and_a_missing_extra(tmp_path, saved, monkeypatch):
+    with pytest.raises(InputError, match=r"absent\.csv: No such file"):
+        read_graph(tmp_path / "absent.csv")
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(InputError, match=r"pip install 'graphcert\[excel\]'"):
+        read_graph(saved(zipped(mimetype="spreadsheet")))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(edges=content)])
+def test_an_archive_that_expands_hugely_is_refused(pack, saved, monkeypatch):
+    monkeypatch.setattr(opening, "_ALWAYS_EXPANDED", 2**20)
+    with pytest.raises(TooLargeError, match="unpack it first"):
+        read_graph(saved(pack(b"1,2\n" * 2**19)))
+
+
+def test_a_workbook_with_a_far_cell_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "source")
+        sheet.write("XFD1048576", "stray")
+    with pytest.raises(TooLargeError):
+        read_graph(tmp_path / "far.xlsx")
