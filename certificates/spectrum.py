@@ -105,7 +105,7 @@ def lanczos_estimates(
         residual = product(vector) - betas[-1] * previous
         alphas.append(_dot(vector, residual))
         residual -= alphas[-1] * vector
-        ritz = eigvalsh_tridiagonal(alphas, betas[1:], lapack_driver="sterf")
+        ritz = np.asarray(eigvalsh_tridiagonal(alphas, betas[1:], lapack_driver="sterf"), float)
         betas.append(math.sqrt(_dot(residual, residual)))
         # A residual at the level of rounding is no evidence of anything smaller.
         noise = 4 * k * EPS * float(np.abs(ritz).max())

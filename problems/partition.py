@@ -83,7 +83,7 @@ class PartitionProblem(Problem):
         root = np.sqrt(self.penalty) * self.node_weights
         dense = self.graph.adjacency.toarray()
         dense -= np.outer(root, root)
-        return frozen(dense)
+        return frozen(np.asarray(dense, np.float64))
 
     @cached_property
     def diagonal(self) -> Floats:

@@ -84,9 +84,9 @@ class Multiplier:
         n, p = vectors.shape
         if p > 1 and p * len(self._first) > max(n * p, WORK_ENTRIES):
             return np.hstack([self @ half for half in np.array_split(vectors, 2, axis=1)])
-        masses = self._members.T @ vectors
+        masses = np.asarray(self._members.T @ vectors)
         # For each pair (a, b): Σ_{i∈a} U[i,b] v_i, then what U[·,b] is multiplied by inside a.
-        inner = self._reach * masses[self._first] - self._links.T @ vectors
+        inner = self._reach * masses[self._first] - np.asarray(self._links.T @ vectors)
         factors = self._scales * inner[self._mirror]
         by_pair = self._reach * factors - self._penalty * masses[self._second]
         by_group = np.add.reduceat(by_pair, self._starts)

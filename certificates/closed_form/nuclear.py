@@ -92,8 +92,7 @@ class _DualPoint:
         return np.asarray(self.problem.scale * product)
 
     def off_clusters(self, v: Floats) -> Floats:
-        H = self.clusters.indicator
-        return np.asarray(self(v) - H @ (H.T @ v / self.clusters.sizes[:, None]))
+        return self(v) - self.clusters.average(v)
 
 
 def _dual_matrix(dual: _DualPoint, n: int) -> Floats:

@@ -16,9 +16,10 @@ from graphcert.solvers.low_rank.ascent import Ascent
 
 # On graphs with 2 to 100 clusters, twice the rank lowered the bound by under 1%.
 RANK = 16
-# The curvature reaches 2 on a tree, where this step and momentum are just stable.
-STEP, MOMENTUM = 0.7, 0.7
-FIRST_STEPS = 20
+# From a search over planted, degree-corrected and geometric graphs; a shorter step is slow to find
+# a split that the clusters missed.
+STEP, MOMENTUM = 1.2, 0.8
+FIRST_STEPS = 24
 FIRST_ACCURACY, FINEST_ACCURACY = 0.01, 0.002
 
 

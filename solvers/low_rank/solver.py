@@ -7,6 +7,7 @@ import numpy as np
 
 from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES
 from graphcert.certificates.partition.checker import check
+from graphcert.problems.arrays import Ints
 from graphcert.problems.errors import TooLargeError
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.memory import require_memory
@@ -20,7 +21,7 @@ from graphcert.solvers.low_rank.matrix_free import MatrixFreeBound
 # At this size the full multiplier takes 4 GB, and its first bound about a minute.
 MAX_DENSE_NODES = 8000
 MAX_ROUNDS = 6
-# A round that changes the relative gap by less than this is the last.
+# Two rounds that together change the relative gap by less than this are the last.
 LEAST_GAIN = 5e-4
 
 
@@ -35,7 +36,12 @@ def low_rank(problem: PartitionProblem, goal: Goal, rounds: int = MAX_ROUNDS) ->
         rounds: At most this many rounds, each about twice as long as the last.
     """
     rounds = min(math.ceil(positive(rounds, "rounds")), MAX_ROUNDS)
-    clusters = _start(problem, goal)
+    given = getattr(goal.warm_start, "primal", goal.warm_start)
+    labelled = isinstance(given, Clusters) or np.ndim(given) == 1
+    dual = getattr(goal.warm_start, "dual", None)
+    if given is not None and not (labelled and dual is None):
+        yield check(problem, given, dual, seed=goal.seed)
+    clusters = problem.partition(given if labelled else _searched(problem, goal))
     first = check(problem, clusters, seed=goal.seed)
     yield first
     if isinstance(first.dual, Clusters):
@@ -51,24 +57,21 @@ def low_rank(problem: PartitionProblem, goal: Goal, rounds: int = MAX_ROUNDS) ->
 
 
 def _rounds(method: DenseBound | MatrixFreeBound, rounds: int) -> Iterator[Bracket]:
-    gap = math.inf
+    gaps = [math.inf] * 2
     for done in range(rounds):
         bracket = method.improve(2**done)
         yield bracket
-        if abs(gap - bracket.gap) < LEAST_GAIN:
+        if abs(gaps[-2] - bracket.gap) < LEAST_GAIN:
             return
-        gap = bracket.gap
+        gaps.append(bracket.gap)
 
 
-def _start(problem: PartitionProblem, goal: Goal) -> Clusters:
-    given = goal.warm_start.primal if isinstance(goal.warm_start, Bracket) else goal.warm_start
-    if isinstance(given, Clusters) or np.ndim(given) == 1:
-        return problem.partition(given)
+def _searched(problem: PartitionProblem, goal: Goal) -> Ints:
     # Loads Numba, which a caller who brings labels is spared.
     from graphcert.solvers.local_search import Objective, search
 
     objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
-    return problem.partition(search(objective, goal.seed, deadline=goal.deadline))
+    return search(objective, goal.seed, deadline=goal.deadline)
 
 
 def _dense_fits(n: int, goal: Goal) -> bool:

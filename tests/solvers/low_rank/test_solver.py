@@ -64,3 +64,9 @@ def test_a_time_limit_gives_the_best_so_far():
     solution = solve(problem, "low-rank", warm_start=np.arange(400) // 60, time_limit=0.05)
     assert solution.status == "time_limit"
     assert solution.lower < solution.upper < problem.total_weight
+
+
+def test_a_warm_start_is_never_made_worse():
+    problem = PartitionProblem(named.karate())
+    close = solve(problem, "scs", tol=1e-4)
+    assert solve(problem, "low-rank", warm_start=close, rounds=1).gap <= 1.01 * close.gap
