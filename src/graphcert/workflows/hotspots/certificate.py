@@ -1,0 +1,65 @@
+"""What the connected subgraph SDP proves about a reported cluster.
+
+Take the positive residuals x as signal, the cluster's strongest node as root, and the cluster's
+own conductance as γ. Then the cluster is feasible (Theorem 3.2), and the SDP's proved upper bound
+holds for the score (Σ_{i∈S} x_i)²/|S| of every set through that root that is as well connected.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphcert.certificates.subgraph.connectivity import conductance
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.graph import Graph
+from graphcert.problems.solution import Solution
+from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.solvers.rounding import round_masses
+from graphcert.workflows.solving import solve
+
+# The relaxation is far wider than this, so a narrower bracket would say no more.
+TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """The SDP at a cluster.
+
+    Attributes:
+        solution: Its proved bracket; `solution.upper` is the bound.
+        score: (Σ x_i)²/|S| of the cluster.
+    """
+
+    problem: SubgraphProblem
+    solution: Solution
+    score: float
+
+    @cached_property
+    def refined(self) -> tuple[Hashable, ...]:
+        """The SDP's own outline: its masses, rounded to a connected set through the root."""
+        primal: Any = self.solution.primal
+        return round_masses(self.problem, primal.m).nodes
+
+    def explain(self, name: str = "the cluster") -> str:
+        """The claim in words, with the bound rounded up."""
+        bound = np.ceil(10 * self.solution.upper) / 10
+        return (
+            f"The SDP proves that no set through {self.problem.root} that is as well connected as "
+            f"{name} (conductance {self.problem.gamma:.3g}) scores above {bound:,.1f}, where "
+            f"{name} scores {self.score:,.1f}. The score is (sum of positive residuals)²/size; "
+            "the bound says nothing about the likelihood ratio or the p-value."
+        )
+
+
+def certify(graph: Graph, residuals: Floats, rows: Ints, time_limit: float | None) -> Certificate:
+    """Solve the SDP for the cluster at these rows."""
+    x = np.maximum(residuals, 0)
+    root = graph.nodes[int(rows[x[rows].argmax()])]
+    # A single node has infinite conductance, and no larger set has more than 1.
+    gamma = min(conductance(graph, [graph.nodes[i] for i in rows.tolist()], root), 1.0)
+    problem = SubgraphProblem(graph, x, root=root, gamma=gamma)
+    solution = solve(problem, tol=TOLERANCE, time_limit=time_limit)
+    return Certificate(problem, solution, float(x[rows].sum()) ** 2 / len(rows))

@@ -1,0 +1,90 @@
+"""Seeded jobs on all cores, or on whatever backend `joblib.parallel_config` names, such as Dask.
+
+Job k draws from the k-th child of the seed and results come back in order, so they depend
+neither on the backend nor on the number of workers.
+"""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from graphcert.problems.errors import InputError
+from graphcert.problems.problem import positive
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Called with the amount of work that is done, and the amount in all.
+CountCallback: TypeAlias = Callable[[int, int], object]
+
+
+def whole(value: object, name: str, least: int) -> int:
+    """`value` as an int, if it is a whole number of at least `least`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def run_seeded(
+    job: Callable[[Item, np.random.Generator], Outcome],
+    items: Sequence[Item],
+    *,
+    seed: int = 0,
+    workers: int | None = None,
+    threads: bool = False,
+    time_limit: float | None = None,
+    callback: CountCallback | None = None,
+) -> list[Outcome]:
+    """`job(item, generator)` for each item, in order.
+
+    After the time limit, Ctrl-C or a callback's StopIteration the list is short: it holds the
+    outcomes of the first items, never a selection of the quick ones.
+
+    Args:
+        job: For processes or Dask it must be picklable. Bind shared data by `functools.partial`.
+        workers: By default what `joblib.parallel_config` says, or else all cores.
+        threads: Prefer threads to processes, for a job that releases the GIL.
+        time_limit: Seconds, checked after each job.
+    """
+    seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
+    deadline = time.monotonic() + seconds
+    seed = whole(seed, "The seed", least=0)
+    workers = None if workers is None else whole(workers, "The number of workers", least=1)
+    if not items:
+        return []
+    import joblib
+
+    parallel = joblib.Parallel(
+        n_jobs=workers or joblib.parallel.get_active_backend()[1] or -1,
+        prefer="threads" if threads else None,
+        return_as="generator",
+    )
+    stream = parallel(
+        joblib.delayed(_run)(job, item, seed, index) for index, item in enumerate(items)
+    )
+    outcomes: list[Outcome] = []
+    try:
+        for outcome in stream:
+            outcomes.append(outcome)
+            if callback is not None:
+                callback(len(outcomes), len(items))
+            if time.monotonic() >= deadline:
+                break
+    except (KeyboardInterrupt, StopIteration):
+        pass
+    finally:
+        # joblib warns that jobs were cancelled, which here is the purpose.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            stream.close()
+    return outcomes
+
+
+def _run(
+    job: Callable[[Item, np.random.Generator], Outcome], item: Item, seed: int, index: int
+) -> Outcome:
+    return job(item, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
