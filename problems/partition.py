@@ -88,7 +88,7 @@ class PartitionProblem(Problem):
     @cached_property
     def diagonal(self) -> Floats:
         """The diagonal of B."""
-        return frozen(-self.penalty * self.node_weights * self.node_weights)
+        return frozen(np.asarray(-self.penalty * self.node_weights * self.node_weights))
 
     @cached_property
     def strengths(self) -> Floats:

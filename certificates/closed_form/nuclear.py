@@ -18,14 +18,13 @@ from scipy import sparse
 
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import as_matrix, at_most_one
-from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.certificates.closed_form.report import ClosedFormReport, proved, unproved, wrong_sign
 from graphcert.certificates.closed_form.threads import RowBlocks
 from graphcert.problems.align import NodeValues, node_labels
 from graphcert.problems.arrays import EPS, Floats
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.errors import InputError
 from graphcert.problems.points import Clusters, require_matrix_memory
-from graphcert.problems.solution import Bracket
 
 
 def certify_clustering(
@@ -47,33 +46,13 @@ def certify_clustering(
         return failure
     dual = _DualPoint(problem, clusters, links)
     verdict = at_most_one(dual.off_clusters, n, seed, two_sided=True)
-    bracket = None
-    reason = inconclusive("‖W‖ could not be shown to be at most 1")
-    if verdict.excess is not None:
-        reason = f"The clustering is optimal, by a closed-form dual point and {verdict.basis}."
-        value = problem.clustering_objective(clusters)
-        rounding = 4 * links.tie * (problem.constant + value)
-        # Z/(1 + excess) is a dual point. It loses at most excess·‖Y‖_* at the optimum Y, where
-        # ‖Y‖_* is no more than the whole objective.
-        bracket = Bracket(
-            problem=problem,
-            lower=value * (1 - verdict.excess) - rounding,
-            upper=value * (1 + 8 * EPS),
-            primal=clusters,
-            dual=clusters,
-            basis=verdict.basis,
-            failure_probability=verdict.failure_probability,
-        )
-    return ClosedFormReport(
-        condition="‖W‖",
-        limit=1.0,
-        reason=reason,
-        basis=verdict.basis,
-        measure=verdict.measure,
-        failure_probability=verdict.failure_probability,
-        bracket=bracket,
-        dual_matrix=partial(_dual_matrix, dual, n) if bracket else None,
-    )
+    if verdict.excess is None:
+        return unproved("‖W‖", verdict)
+    value = problem.clustering_objective(clusters)
+    rounding = 4 * links.tie * (problem.constant + value)
+    # A norm of 1 + excess loses at most excess·‖Y‖_* at the optimum Y, and ‖Y‖_* ≤ value.
+    ends = value * (1 - verdict.excess) - rounding, value * (1 + 8 * EPS)
+    return proved("‖W‖", verdict, problem, clusters, ends, partial(_dual_matrix, dual, n))
 
 
 class _DualPoint:

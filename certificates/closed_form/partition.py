@@ -16,14 +16,14 @@ from scipy import sparse
 
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import Operator, as_matrix, at_most_one
-from graphcert.certificates.closed_form.report import ClosedFormReport, inconclusive, wrong_sign
+from graphcert.certificates.closed_form.report import ClosedFormReport, proved, unproved, wrong_sign
 from graphcert.certificates.closed_form.threads import RowBlocks
 from graphcert.problems.align import NodeValues, node_labels
 from graphcert.problems.arrays import Floats
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
-from graphcert.problems.solution import Bracket
 
+SPECTRUM = "1 + the scaled top eigenvalue of B + Λ − D"
 # S is at least this share of a row's scale, since M_ii is 0 for a node that is alone or in a tie.
 LEAST_SCALE = 1e-3
 
@@ -49,31 +49,13 @@ def certify_partition(
     lifted = Lifted(problem, links)
     scale = np.maximum(D - problem.diagonal, LEAST_SCALE * problem.strengths)
     verdict = at_most_one(_deflated(lifted, D, scale, clusters), problem.graph.n_nodes, seed)
-    bracket = None
-    reason = inconclusive("D − B − Λ could not be shown to be positive semidefinite")
-    if verdict.excess is not None:
-        reason = f"No partition scores more, by a closed-form dual point and {verdict.basis}."
-        value = float(D.sum())
-        bracket = Bracket(
-            problem=problem,
-            lower=value - problem.rounding,
-            # One allowance each for the value, the ties in U and the entries of M.
-            upper=value + 3 * problem.rounding + verdict.excess * float(scale.sum()),
-            primal=clusters,
-            dual=clusters,
-            basis=verdict.basis,
-            failure_probability=verdict.failure_probability,
-        )
-    return ClosedFormReport(
-        condition="λ_max(N)",
-        limit=1.0,
-        reason=reason,
-        basis=verdict.basis,
-        measure=verdict.measure,
-        failure_probability=verdict.failure_probability,
-        bracket=bracket,
-        dual_matrix=partial(_dual_matrix, lifted, D) if bracket else None,
-    )
+    if verdict.excess is None:
+        return unproved(SPECTRUM, verdict)
+    value = float(D.sum())
+    # One allowance each for the value, the ties in U and the entries of M.
+    slack = 3 * problem.rounding + verdict.excess * float(scale.sum())
+    ends = value - problem.rounding, value + slack
+    return proved(SPECTRUM, verdict, problem, clusters, ends, partial(_dual_matrix, lifted, D))
 
 
 def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:

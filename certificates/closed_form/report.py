@@ -1,10 +1,13 @@
 """What a closed-form certificate found."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from graphcert.certificates.closed_form.operators import Verdict
 from graphcert.problems.arrays import Floats
+from graphcert.problems.points import Clusters
+from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Bracket
 
 SIGNS = "the signs of U"
@@ -51,7 +54,7 @@ class ClosedFormReport:
         )
 
 
-def inconclusive(cause: str) -> str:
+def _inconclusive(cause: str) -> str:
     """The reason given for a failure."""
     return (
         f"The closed form does not apply: {cause}. "
@@ -64,7 +67,46 @@ def wrong_sign(cause: str, excess: float) -> ClosedFormReport:
     return ClosedFormReport(
         condition=SIGNS,
         limit=0.0,
-        reason=inconclusive(cause),
+        reason=_inconclusive(cause),
         basis="a sum over the edges",
         measure=partial(float, excess),
+    )
+
+
+def unproved(condition: str, verdict: Verdict) -> ClosedFormReport:
+    """The report of a spectrum that was not shown to end at 1."""
+    return ClosedFormReport(
+        condition=condition,
+        limit=1.0,
+        reason=_inconclusive(f"{condition} could not be shown to be at most 1"),
+        basis=verdict.basis,
+        measure=verdict.measure,
+    )
+
+
+def proved(
+    condition: str,
+    verdict: Verdict,
+    problem: Problem,
+    clusters: Clusters,
+    ends: tuple[float, float],
+    dual_matrix: Callable[[], Floats],
+) -> ClosedFormReport:
+    """The report of a certificate that holds. The clusters are the evidence for both ends."""
+    basis, risk = verdict.basis, verdict.failure_probability
+    bracket = Bracket(
+        problem=problem,
+        lower=ends[0],
+        upper=ends[1],
+        primal=clusters,
+        dual=clusters,
+        basis=basis,
+        failure_probability=risk,
+    )
+    return replace(
+        unproved(condition, verdict),
+        reason=f"The clusters are optimal, by a closed-form dual point and {basis}.",
+        failure_probability=risk,
+        bracket=bracket,
+        dual_matrix=dual_matrix,
     )
