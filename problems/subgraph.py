@@ -141,7 +141,7 @@ class SubgraphProblem(Problem):
         i, j = np.append(i, np.full_like(nodes, self.root_position)), np.append(j, nodes)
         weights = np.append(on_edges, star)
         degrees = np.bincount(i, weights, len(nodes)) + np.bincount(j, weights, len(nodes))
-        return _symmetric(i, j, -weights, degrees)
+        return _symmetric(i, j, -weights, degrees.astype(np.float64))
 
     def P(self, Y: Floats, *, factored: bool = False) -> Sparse:
         """P(Y), with ⟨Q_γ(M),Y⟩ = ⟨P(Y),M⟩. If `factored`, the argument is F and Y = FFᵀ."""
@@ -193,7 +193,7 @@ def _valid_matrix(graph: Graph, C: Any) -> Floats:
     n = graph.n_nodes
     require_matrix_memory(n)
     try:
-        entries = np.array(C.toarray() if sparse.issparse(C) else C, dtype=np.float64)
+        entries = np.array(C.toarray() if hasattr(C, "toarray") else C, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError("C must be a matrix of numbers.") from None
     if entries.shape != (n, n):

@@ -92,7 +92,8 @@ def _distances_from_root(problem: SubgraphProblem, dual: Any) -> Floats:
     size = np.abs(Y).max(initial=0) or 1.0
     Y = Y / size
     if Y.shape == (n, n):
-        return np.sqrt(size) * np.sqrt(np.maximum(Y.diagonal() + Y[r, r] - Y[r] - Y[:, r], 0))
+        squares: Floats = np.maximum(Y.diagonal() + Y[r, r] - Y[r] - Y[:, r], 0)
+        return math.sqrt(size) * np.sqrt(squares)
     return np.asarray(min(size, 1e300) * np.linalg.norm((Y - Y[r]).reshape(n, -1), axis=1))
 
 

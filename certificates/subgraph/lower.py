@@ -6,7 +6,6 @@ So the repair raises V until the first matrix is definite and solves the second 
 They only fall, and fall more the further out they lie, as is right for a tail that is too heavy.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ def branches(problem: SubgraphProblem, m: Floats) -> tuple[Ints, Ints]:
 
 def repaired_point(problem: SubgraphProblem, masses: Floats) -> RankOne:
     """The best of the repairs of masses ≥ 0 that passes the lower certificate."""
-    points = [*_repairs(problem, masses)]
+    points = _repairs(problem, masses)
     for point in points[:]:
         # Masses that underflowed leave a ragged edge, which a second repair trims.
         if lower_bound(problem, point) < 0:
@@ -55,16 +54,16 @@ def repaired_point(problem: SubgraphProblem, masses: Floats) -> RankOne:
     return max(passed, key=lambda pair: pair[0])[1] if passed else root_alone(problem)
 
 
-def _repairs(problem: SubgraphProblem, masses: Floats) -> Iterator[RankOne]:
+def _repairs(problem: SubgraphProblem, masses: Floats) -> list[RankOne]:
     A, root = problem.graph.adjacency, problem.root_position
     if not (np.isfinite(masses).all() and masses[root] > 0):
-        return
+        return []
     m = masses / masses.max()
     m[m < LIGHTEST] = 0
     m[out_of_reach(problem)] = 0
     nodes, branch = branches(problem, m)
     if len(nodes) == 0 or m[root] == 0:
-        return
+        return []
     rows, degrees = A[nodes], problem.graph.degrees[nodes]
     system = ZMatrix(rows[:, nodes])
     V, s, shrink = rows @ m / m[nodes], problem.tau * degrees, 1 - margins(degrees)
@@ -83,14 +82,13 @@ def _repairs(problem: SubgraphProblem, masses: Floats) -> Iterator[RankOne]:
     def feasible(raised: Floats) -> Any:
         return np.bincount(branch, ~(potential(raised) > 0)) == 0
 
-    if feasible(V).all():
-        yield point(m[nodes], potential(V))
-        return
-    for power in POWERS:
+    def repair(power: int) -> RankOne:
         weights = m[nodes] ** -power
         enough = np.full(branch.max() + 1, 2 * ((s + degrees) / weights).max())
         nothing = np.full_like(enough, 1e-17 * (V / weights).min())
         # The loss is in proportion to λ, so an excess of 0.1% adds as little to it.
-        least = bisect(lambda λ, W=weights: feasible(V + λ[branch] * W), enough, nothing, 1e-3)
+        least = bisect(lambda extra: feasible(V + extra[branch] * weights), enough, nothing, 1e-3)
         raised = V + least[branch] * weights
-        yield point(system.solve(raised, from_root), potential(raised))
+        return point(system.solve(raised, from_root), potential(raised))
+
+    return [point(m[nodes], potential(V))] if feasible(V).all() else [*map(repair, POWERS)]

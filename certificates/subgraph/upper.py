@@ -84,7 +84,7 @@ def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
         if not (w.min() > 0 and w.max() < np.inf):
             return False
         w /= w.max()
-        return bool(w @ (P @ w) < (w * w) @ losses)
+        return bool(np.dot(w, P.dot(w) - losses * w) < 0)
 
     # Stepping back a little keeps clear of a pole, at which the best t often lies.
     t = bisect(still_falling, 1e-20, LARGEST_Y**2, 1e-9) * (1 - 1e-9)

@@ -17,6 +17,7 @@ import numpy as np
 
 from graphcert.problems.arrays import EPS, Floats, Ints
 from graphcert.problems.compiled import kernel
+from graphcert.problems.memory import require_memory
 from graphcert.solvers.saddle.ball import Ball
 from graphcert.solvers.saddle.blocks import Pattern, conjugate_gradients, factorise
 
@@ -30,8 +31,9 @@ SHORTEN_AT_FALL, SHORTEN_AT_RISE = 3.0, 8.0
 ABSOLUTE_ACCURACY, RELATIVE_ACCURACY = 0.5, 1e-2
 # Iterations after which more fill pays, and after which a step is taken as it is.
 SLOW, HOPELESS = 25, 400
-# Fill stops when a factorisation would cost this many products with the matrix.
-FILL_BUDGET = 300
+# Fill stops when a factorisation would cost this many products with the matrix, or when the next
+# pattern could have this many blocks.
+FILL_BUDGET, MAX_FILL = 300, 1e8
 # Whole steps at the final μ after which rounding must be what is in the way.
 PATIENCE = 100
 
@@ -90,8 +92,8 @@ def _linearise(
 def _advance(m: Floats, y: Floats, sigma: Floats, mu: float, step: Floats) -> float:
     """Move as far along the step as is safe, and return the share of it taken."""
     fall = rise = 0.0
-    for change in step.ravel():
-        fall, rise = max(fall, -2 * change), max(rise, 2 * change)
+    for entry in step.ravel():
+        fall, rise = max(fall, -2 * entry), max(rise, 2 * entry)
     share = min(1.0, SHORTEN_AT_FALL / fall, SHORTEN_AT_RISE / rise)
     for i in range(len(m)):
         for side in range(2):
@@ -117,6 +119,8 @@ class CentralPath:
 
     def __init__(self, ball: Ball, x: Floats, m: Floats, y: Floats, width: float) -> None:
         n = len(m)
+        size = 80 * len(ball.indices) + 300 * n
+        require_memory(size, f"A ball of {n:,} nodes", "A larger gamma makes it smaller.")
         self.m, self.y, self._x = m, y, x
         self._graph = ball.indptr, ball.indices
         self._s = ball.problem.tau * ball.degrees
@@ -157,8 +161,9 @@ class CentralPath:
         return width * float(self.m @ self.m) / (2 * len(self.m))
 
     def _linearise(self) -> None:
+        indptr, indices = self._graph
         point = self._s, self._x, self.m, self.y, self._sigma, self._mu
-        self.passes = _linearise(*self._graph, *point, *self._matrix, self._right)
+        self.passes = _linearise(indptr, indices, *point, *self._matrix, self._right)
 
     def _direction(self) -> Floats:
         system = *self._graph, *self._matrix
@@ -176,7 +181,8 @@ class CentralPath:
 
     def _widen(self) -> None:
         budget = FILL_BUDGET * len(self._graph[1])
-        wider = self._pattern.widened() if self._pattern.operations < budget else self._pattern
-        self._may_widen = self._pattern.operations < wider.operations < budget
+        operations = self._pattern.operations
+        wider = self._pattern.widened() if operations < min(budget, MAX_FILL) else self._pattern
+        self._may_widen = operations < wider.operations < budget
         if self._may_widen:
             self._pattern = wider
