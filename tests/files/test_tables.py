@@ -98,6 +98,11 @@ def test_a_node_named_like_a_column_is_no_header(saved):
     assert table.numbers("deaths") == {"HI": 1, "ID": 2, "IL": 3}
 
 
+def test_symbols_do_not_make_utf8_look_like_windows_1252(saved):
+    rows = "".join(f"{k:05},−86.{k:04},Autauga County\n" for k in range(400))
+    assert read_table(saved("node,x,name\n" + rows)).numbers("x")["00001"] == -86.0001
+
+
 def test_joining_adds_isolated_nodes_but_not_other_spellings(saved):
     graph = as_graph([("01001", "20001")])
     assert read_table(saved("node,x\n9,1\n20001,1\n01001,1\n")).join(graph).nodes[2:] == ("9",)

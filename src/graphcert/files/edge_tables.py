@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphcert.files.grid import BLANK, Grid
-from graphcert.files.numbers import is_number, is_word, read_numbers
+from graphcert.files.numbers import is_number, is_word, read_numbers, with_whole_names
 from graphcert.problems.arrays import Ints
 from graphcert.problems.columns import (
     WIDEST_BARE_EDGES,
@@ -100,7 +100,7 @@ def edge_graph(
         grid = grid.with_header() if header else grid.without_header()
     if len(grid) == 0:
         raise InputError("It has a header but no edges.")
-    notes = list(grid.notes)
+    notes = []
     if grid.header is None and source is None and target is None and grid.width > 1:
         _refuse_misshapen_matrix(grid)
         source, target = 1, 2
@@ -111,6 +111,7 @@ def edge_graph(
         _refuse_misshapen_matrix(grid)
     s, t, w, chosen = edge_columns(grid.names, grid.column, source, target, weight)
     notes.extend(chosen)
+    grid = with_whole_names(with_whole_names(grid, s), t)
     used = np.union1d(grid.used(grid.codes[s]), grid.used(grid.codes[t]))
     if used[0] == BLANK:
         grid, used = _without_lone_nodes(grid, s, t, notes), used[1:]
@@ -121,7 +122,7 @@ def edge_graph(
     if w is not None:
         weights = read_numbers(grid, grid.codes[w], f"the column {quoted(grid.names[w])}", decimal)
     graph = Graph.from_edges(nodes, position[grid.codes[s]], position[grid.codes[t]], weights)
-    return replace(graph, notes=(*notes, *graph.notes))
+    return replace(graph, notes=(*grid.notes, *notes, *graph.notes))
 
 
 def _sample(grid: Grid, k: int) -> list[str]:
@@ -162,9 +163,11 @@ def _refuse_misshapen_matrix(grid: Grid) -> None:
     if grid.width < 3:
         return
     advice = "If it lists edges, name their columns with --source and --target."
-    top, side = set(grid.names[1:] if grid.header else grid.row(0)[1:]), set(grid.column(0))
+    top = set(grid.header or grid.row(0)) - {""}
+    sides = (set(grid.decoded(column)) for column in grid.codes[[0, -1], :_SAMPLE])
+    side = max(sides, key=lambda names: len(names & top))
     if (grid.header or grid.row(0)[0] == "") and 2 * len(top & side) >= len(top):
-        if odd := sorted((top ^ side) - {""}):
+        if odd := sorted((top ^ side) - {"", grid.names[0]}):
             raise InputError(
                 "It looks like a matrix, but is not square with the same names for rows and "
                 f"columns: see {listed(odd)}. {advice}"

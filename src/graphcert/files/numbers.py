@@ -6,10 +6,11 @@ the other columns decide, then the separator; failing that, the user is asked.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from graphcert.files.grid import Grid
+from graphcert.files.grid import BLANK, Grid, encode
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.errors import InputError
 from graphcert.problems.names import quoted
@@ -17,6 +18,7 @@ from graphcert.problems.names import quoted
 MISSING = frozenset(
     ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "–", "—"]
 )
+_FLOAT = re.compile(r"-?(\d{1,15}\.0|\d(\.\d+)?[eE]\+(0\d|1[0-4]))")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _GROUPING = {".": ", '’", ",": ". '’"}
 # Groups have three digits, or two before the last as in India.
@@ -40,6 +42,23 @@ def is_number(text: str) -> bool:
 def is_word(text: str) -> bool:
     """Neither a number nor a blank."""
     return not (is_number(text) or text.casefold() in MISSING or text.casefold() in _TRUTH)
+
+
+def with_whole_names(grid: Grid, k: int) -> Grid:
+    """Undo what pandas and NumPy do to a whole column of numbered nodes: 7.0 or 7.000e+00 for 7."""
+    if not _FLOAT.fullmatch(grid.texts[grid.codes[k, :100].max()]):
+        return grid
+    used = grid.used(grid.codes[k])
+    used = used[used != BLANK]
+    texts = grid.decoded(used)
+    if len(texts) < 2 or not all(_FLOAT.fullmatch(t) and float(t).is_integer() for t in texts):
+        return grid
+    known = {text: code for code, text in enumerate(grid.texts)}
+    recoded, codes = np.zeros(len(known), np.int32), grid.codes.copy()
+    recoded[used] = encode((str(int(float(text))) for text in texts), known)
+    codes[k] = recoded[codes[k]]
+    note = f"Read names such as {quoted(texts[-1])} in column {k + 1} as whole numbers."
+    return replace(grid, texts=list(known), codes=codes, notes=(*grid.notes, note))
 
 
 def read_numbers(grid: Grid, codes: Ints, what: str, decimal: str | None) -> Floats:

@@ -1,11 +1,12 @@
 """A file's bytes and its text, whatever the compression and the encoding."""
 
+import codecs
 import importlib
 import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -67,16 +68,16 @@ def _utf8(content: bytes, encoding: str | None) -> bytes:
     if encoding is not None:
         with parsing(f"text in the encoding {encoding}"):
             return content.decode(encoding).removeprefix("\ufeff").encode()
-    if content.isascii() and b"\0" not in content[:4096]:
-        return content
+    # Valid UTF-8 is never left to a guess, which takes a column of "−1" for Windows-1252.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content[:4096] and (content.isascii() or content.decode()):
+            return content.removeprefix(codecs.BOM_UTF8)
     from charset_normalizer import from_bytes
 
     # Names of nodes are no prose, so no degree of "mess" may rule an encoding out.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9).best()
+    match = from_bytes(content, cp_isolation=["utf_16", "cp1252"], threshold=1e9).best()
     if match is None or "\0" in str(match)[:4096]:
-        raise InputError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252; name it with --encoding."
-        )
+        raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252; give its --encoding.")
     return str(match).removeprefix("\ufeff").encode()
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphcert.files.grid import BLANK, Grid
-from graphcert.files.numbers import is_number, is_word, read_numbers
+from graphcert.files.numbers import is_number, is_word, read_numbers, with_whole_names
 from graphcert.files.opening import FilePath, naming, reading
 from graphcert.files.results import FORMULA
 from graphcert.files.sheets import read_grid
@@ -141,7 +141,7 @@ def read_table(
         if len(grid) == 0:
             raise InputError("It has a header but no rows.")
         key = _node_column(grid) if node is None else find_column(grid.names, node)
-        grid = _one_row_each(_without_total(grid, key), key)
+        grid = _one_row_each(with_whole_names(_without_total(grid, key), key), key)
     return NodeTable(path, grid, tuple(map(_unescaped, grid.column(key))), key, decimal)
 
 
