@@ -17,13 +17,22 @@ SIZE, VOLUME, SQUARES, INNER, FIRST = COLUMNS = range(5)
 
 @kernel
 def shuffled(n: int, state: Ints) -> Ints:
-    """0 to n − 1 in random order. `state` holds one uint64 of Knuth's MMIX generator."""
-    order = np.empty(n, np.int32)
-    for i in range(n):
+    """0 to n − 1 in random order. `state` holds one uint64 of Knuth's MMIX generator.
+
+    On large graphs short runs of nodes stay together, so that their edges are read in one stream.
+    """
+    run = min(1 + n // 4096, 32)
+    runs = np.empty((n + run - 1) // run, np.int32)
+    for i in range(len(runs)):
         state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
         j = ((state[0] >> uint64(32)) * uint64(i + 1)) >> uint64(32)
-        order[i] = order[j]
-        order[j] = i
+        runs[i] = runs[j]
+        runs[j] = i
+    order, filled = np.empty(n, np.int32), 0
+    for first in runs:
+        for i in range(first * run, min(first * run + run, n)):
+            order[filled] = i
+            filled += 1
     return order
 
 

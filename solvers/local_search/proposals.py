@@ -26,12 +26,12 @@ def search(
     adjacency, node_weights, penalty = objective
     climber = Climber(adjacency, node_weights, seed, deadline)
     first = climber.climb(penalty) if start is None else climber.partition(start)
-    return climber.search(penalty, first, max(restarts_for(adjacency), 1), n_clusters).labels
+    return climber.search(penalty, first, restarts_for(adjacency), n_clusters).labels
 
 
 def restarts_for(adjacency: "sparse.csr_array[np.float64]") -> int:
     """How many fresh runs a graph of this size is given."""
-    return min(_WORK // (adjacency.nnz + adjacency.shape[0]), _MOST_RESTARTS)
+    return min(max(_WORK // (adjacency.nnz + int(adjacency.shape[0])), 1), _MOST_RESTARTS)
 
 
 def polish(objective: Objective, labels: Ints, seed: int = 0) -> Ints:

@@ -1,6 +1,5 @@
 """`cluster`: propose labels on the sparse graph, then prove what can be proved about them."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
@@ -10,8 +9,7 @@ from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.names import counted
 from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.solvers.driver import Callback
-from graphcert.solvers.local_search.proposals import restarts_for
-from graphcert.workflows.clustering.ladder import QUICK, thorough
+from graphcert.workflows.clustering.effort import QUICK, efforts
 from graphcert.workflows.clustering.naming import ByName
 from graphcert.workflows.clustering.proving import bounded, closed_form
 from graphcert.workflows.clustering.request import Request, check_solver, checked
@@ -20,9 +18,6 @@ from graphcert.workflows.clustering.selection import Choice, select
 from graphcert.workflows.clustering.wording import rules_applied, unproved
 
 Program: TypeAlias = Literal["auto", "psd", "nuclear"]
-
-# Up to this many edges the thorough search takes under 0.1 s, so the quick one is skipped.
-SMALL_EDGES = 25_000
 
 
 def cluster(
@@ -60,7 +55,7 @@ def cluster(
     request = checked(request, time_limit)
     if program != "nuclear":
         check_solver(request, bound)
-        return _by_tightening(as_graph(graph), request, bound)
+        return (_with_proof if bound else _labels_only)(as_graph(graph), request)
     if model is not None or resolution is not None or not bound:
         raise InputError(
             "Program (2) has no model or resolution, and its labels come with their bound. "
@@ -78,27 +73,31 @@ def cluster(
     )
 
 
-def _by_tightening(graph: Graph, request: Request, bound: bool) -> ClusterResult:
-    names = ByName(graph)
-    quick = not bound or graph.n_edges > SMALL_EDGES
-    deeper = thorough(restarts_for(graph.adjacency))
-    choice = select(names.graph, request, QUICK if quick else deeper)
-    result = _result(graph, names, choice, request)
-    if not bound or choice.interrupted:
-        return result
-    with suppress(KeyboardInterrupt):
-        if request.solver is None and request.seconds_left > 0:
-            result = closed_form(result, request)
-        # Whole components are certified by design, which says nothing for the quick search.
-        if quick and (choice.whole or not result.certified) and request.seconds_left > 0:
-            choice = select(names.graph, request, deeper, choice)
+def _labels_only(graph: Graph, request: Request) -> ClusterResult:
+    """Modularity serves even degrees too; the other model is worth trying only for its proofs."""
+    names, request = ByName(graph), request._replace(model=request.model or "modularity")
+    return _result(graph, names, select(names.graph, request, QUICK), request)
+
+
+def _with_proof(graph: Graph, request: Request) -> ClusterResult:
+    names, choice, result = ByName(graph), None, None
+    try:
+        for effort in efforts(graph):
+            choice = select(names.graph, request, effort, choice)
             result = _result(graph, names, choice, request)
             if choice.interrupted:
-                return result
-            if request.solver is None:
+                raise KeyboardInterrupt
+            if request.solver is None and request.seconds_left > 0:
                 result = closed_form(result, request)
+            # Whole components are certified by design, which says nothing for a light search.
+            if (result.certified and not choice.structureless) or request.seconds_left <= 0:
+                break
+        assert result is not None
         if not result.certified and request.seconds_left > 0:
             result = bounded(result, names, request)
+    except KeyboardInterrupt:
+        if result is None:
+            raise
     return replace(result, remarks=(*result.remarks, *_caveats(result, request)))
 
 

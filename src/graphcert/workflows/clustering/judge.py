@@ -41,7 +41,7 @@ class Judgement(ClusterResult):
         verdict = {True: "optimal", False: "not optimal", None: "may be optimal"}[self.optimal]
         facts = {"Verdict": verdict, **super().facts()}
         if self.better:
-            facts["Better value"] = f"{self.better.value:,.8g} ({self.better.status})"
+            facts["Better value"] = f"{self.better.value:.9g} ({self.better.status})"
         return facts
 
     def _verdict(self) -> str:
@@ -49,7 +49,7 @@ class Judgement(ClusterResult):
             return super()._verdict()
         return (
             f"They are not the best: {counted(self.better.n_clusters, 'cluster')} that score "
-            f"{self.better.value:,.8g} were found{', and are optimal' * self.better.certified}."
+            f"{self.better.value:.9g} were found{', and are optimal' * self.better.certified}."
         )
 
     def node_columns(self) -> Mapping[str, Any]:

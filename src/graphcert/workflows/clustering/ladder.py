@@ -12,39 +12,13 @@ from typing import NamedTuple
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.weights import likelihood_threshold
 from graphcert.solvers.local_search.climber import Climber, Partition
+from graphcert.workflows.clustering.effort import Effort
 from graphcert.workflows.clustering.evidence import Evidence, edge_units, weigh
 
 # Real edges are not independent, so the likelihood overstates the case for finer clusters, and it
 # is discounted when partitions are ranked. Set on the real graphs of benchmarks/communities.py:
 # their mean AMI is 0.007 lower without the discount, and that of the random models is the same.
 TRUST = 0.8
-
-
-class Effort(NamedTuple):
-    """How hard to search.
-
-    Attributes:
-        step: The ratio of one resolution to the next.
-        patience: The rungs without a gain that end the ladder in each direction.
-        passes: Leiden passes at each rung.
-        restarts: Fresh runs at the chosen resolution.
-    """
-
-    step: float
-    patience: int
-    passes: int
-    restarts: int
-
-
-# About seven passes in all, which take as long as igraph's Leiden does for one resolution.
-QUICK = Effort(step=1.6, patience=1, passes=0, restarts=0)
-
-
-def thorough(restarts: int) -> Effort:
-    """The effort for a graph that is small enough for this many restarts."""
-    if restarts < 4:
-        return Effort(step=1.6, patience=1, passes=2, restarts=max(restarts, 1))
-    return Effort(step=math.sqrt(2), patience=3, passes=3, restarts=restarts)
 
 
 class Candidate(NamedTuple):
@@ -73,10 +47,11 @@ class Ladder:
         self.base, self.climber, self.effort, self.n_clusters = base, climber, effort, n_clusters
         self.units = edge_units(base.graph, climber.components)
         self.pool: list[Candidate] = []
+        self.champions: dict[float, Candidate] = {}
         # The number of clusters that each resolution gave when it was free to choose.
-        self.rungs: dict[float, int] = {}
-        # A partition that two fresh runs found, which further passes are unlikely to improve.
-        self.confirmed: Candidate | None = None
+        self._counts: dict[float, int] = {}
+        # A partition that two fresh runs found, which a few more passes are unlikely to improve.
+        self._confirmed: Candidate | None = None
 
     def add(self, found: Partition) -> Candidate:
         for known in self.pool:
@@ -84,80 +59,77 @@ class Ladder:
                 return known
         evidence = weigh(found, self.climber.components, self.units)
         merit = evidence.gain > evidence.cost, TRUST * evidence.gain - evidence.cost
-        self.pool.append(Candidate(found, merit, fitted(self.base, evidence)))
-        return self.pool[-1]
+        candidate = Candidate(found, merit, fitted(self.base, evidence))
+        self.pool.append(candidate)
+        for rung, champion in self.champions.items():
+            penalty = rung * self.base.penalty
+            if found.value(penalty) > champion.partition.value(penalty):
+                self.champions[rung] = candidate
+        return candidate
 
     def probe(self, rung: float, start: Partition | None = None) -> Candidate:
+        """Search at one resolution, afresh or from `start`."""
         penalty = rung * self.base.penalty
         found = self.climber.climb(penalty, start, self.effort.passes)
-        count = found.n_clusters
-        if self.n_clusters not in (None, count):
+        self._counts[rung] = found.n_clusters
+        if self.n_clusters not in (None, found.n_clusters):
             found = self.climber.polish(penalty, found, 1 + self.effort.passes, self.n_clusters)
         known = len(self.pool)
         candidate = self.add(found)
-        self.rungs[rung] = count
+        self.champions[rung] = max(self.pool, key=lambda other: other.partition.value(penalty))
         if start is None and len(self.pool) == known:
-            self.confirmed = candidate
+            self._confirmed = candidate
         return candidate
+
+    def deepen(self, rung: float) -> Partition:
+        """Search further at a resolution that was probed, and return its champion."""
+        champion, restarts = self.champions[rung], self.effort.restarts
+        if restarts or (self.effort.patience and champion is not self._confirmed):
+            penalty = rung * self.base.penalty
+            self.add(self.climber.search(penalty, champion.partition, restarts, self.n_clusters))
+        return self.champions[rung].partition
 
     def explore(self) -> None:
         """Go up from the default resolution while that pays, then down."""
-        first = self.probe(1.0)
-        if self._walk(first, self.effort.step) is first or self.effort.patience > 1:
-            self._walk(first, 1 / self.effort.step)
+        first, step, patience = self.probe(1.0), self.effort.step, self.effort.patience
+        if patience and (self._walk(first, step, patience) is first or self.effort.thorough):
+            # One rung down often changes nothing, since a merge must pay for many pairs at once.
+            self._walk(first, 1 / step, patience + 1)
 
     def settle(self) -> None:
-        """Try the resolution that the chosen partition estimates, then search where it is best."""
-        searched = set()
-        for _ in range(2 if self.effort.restarts else 1):
+        """Try the resolution that the chosen partition suggests, then search where it is best."""
+        for _ in range(2 if self.effort.thorough else 1):
             rung, chosen = self.choice()
             # The estimate is too rough for a smaller difference to matter.
             if abs(math.log(chosen.estimate / rung)) > 0.03 and not self.climber.out_of_time:
                 self.probe(chosen.estimate, chosen.partition)
-        for _ in range(4 if self.effort.restarts else 1):
-            rung, chosen = self.choice()
-            if (
-                rung in searched
-                or self.climber.out_of_time
-                or (self.confirmed is chosen and not self.effort.restarts)
-            ):
+        deepened: list[float] = []
+        while len(deepened) < (4 if self.effort.thorough else 1):
+            if (rung := self.choice()[0]) in deepened:
                 return
-            searched.add(rung)
-            self.add(
-                self.climber.search(
-                    rung * self.base.penalty,
-                    chosen.partition,
-                    self.effort.restarts,
-                    self.n_clusters,
-                )
-            )
-
-    def champion(self, rung: float) -> Candidate:
-        penalty = rung * self.base.penalty
-        return max(self.pool, key=lambda known: known.partition.value(penalty))
+            deepened.append(rung)
+            self.deepen(rung)
 
     def choice(self) -> tuple[float, Candidate]:
         """The champion that saves most, and of its resolutions the one most likely to prove it."""
 
-        def rank(pair: tuple[float, Candidate]) -> tuple[float, ...]:
+        def rank(pair: tuple[float, Candidate]) -> tuple[object, ...]:
             rung, known = pair
             distance = abs(math.log(known.estimate / rung)) if known.estimate > 0 else rung
-            return *known.merit, self.rungs[rung] == self.n_clusters, -distance
+            return known.merit, self._counts[rung] == self.n_clusters, -distance
 
-        return max(((rung, self.champion(rung)) for rung in self.rungs), key=rank)
+        return max(self.champions.items(), key=rank)
 
-    def _walk(self, first: Candidate, step: float) -> Candidate:
+    def _walk(self, first: Candidate, step: float, patience: int) -> Candidate:
         """Step from the default resolution until patience runs out. Returns the best met."""
         rung, best, last, misses = 1.0, first, first, 0
+        rising, thorough = step > 1, self.effort.thorough
         # Beyond these counts, single nodes or whole components, nothing changes.
-        end = self.base.graph.n_nodes if step > 1 else self.climber.components.n_clusters
-        thorough = self.effort.patience > 1
-        while misses < self.effort.patience + (step < 1) and self.rungs[rung] != end:
-            if self.climber.out_of_time:
-                break
-            rung = max(rung * step, last.estimate) if step > 1 and not thorough else rung * step
+        end = self.base.graph.n_nodes if rising else self.climber.components.n_clusters
+        while misses < patience and self._counts[rung] != end and not self.climber.out_of_time:
+            rung = max(rung * step, last.estimate) if rising and not thorough else rung * step
             # Clusters merge readily, but are seldom cut well once they have formed.
-            last = self.probe(rung, None if step > 1 or thorough else last.partition)
+            last = self.probe(rung, None if rising or thorough else last.partition)
             if last.merit > best.merit:
                 best, misses = last, 0
             elif last is not best or not thorough:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.partition import Model
-from graphcert.problems.problem import positive
+from graphcert.problems.problem import positive, valid_seed
 from graphcert.solvers.driver import Callback
 from graphcert.workflows.parallel import whole
 from graphcert.workflows.solving import SOLVERS
@@ -36,7 +36,7 @@ def checked(request: Request, time_limit: float | None) -> Request:
     """The request with its clock started. Bad settings are refused before any work is done."""
     if request.n_clusters is not None:
         whole(request.n_clusters, "n_clusters", 1)
-    whole(request.seed, "The seed", 0)
+    valid_seed(request.seed)
     if time_limit is None:
         return request
     return request._replace(deadline=time.monotonic() + positive(time_limit, "The time limit"))

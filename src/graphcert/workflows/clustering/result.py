@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graphcert.problems.align import OUTLIER
+from graphcert.problems.figures import at_least, at_most
 from graphcert.problems.graph import Graph
 from graphcert.problems.names import counted
 from graphcert.problems.points import Clusters
@@ -103,13 +104,21 @@ class ClusterResult(Result):
             return None
         return self.value / (float(self.graph.degrees.sum()) or 1)
 
+    @property
+    def _shown_bound(self) -> str:
+        return at_least(self.bound) if self.problem.maximises else at_most(self.bound)
+
+    @property
+    def _shown_gap(self) -> str:
+        return f"{at_least(100 * self.gap, 3)}%"
+
     def facts(self) -> Mapping[str, str]:
         facts = {"Status": self.status, "Clusters": f"{self.n_clusters:,}"}
         if outliers := np.count_nonzero(self.clusters.labels == OUTLIER):
             facts["Outliers"] = f"{outliers:,}"
-        facts |= {"Objective": self.objective, "Value": f"{self.value:,.8g}"}
+        facts |= {"Objective": self.objective, "Value": f"{self.value:.9g}"}
         if self.status != "unproved":
-            facts |= {"Bound": f"{self.bound:,.8g}", "Gap": f"{100 * self.gap:.3g}%"}
+            facts |= {"Bound": self._shown_bound, "Gap": self._shown_gap}
         if self.modularity is not None:
             facts["Modularity"] = f"{self.modularity:.4f} at this resolution"
         return facts
@@ -125,8 +134,8 @@ class ClusterResult(Result):
         if self.status == "unproved":
             return f"No bound is proved on the {self.objective}."
         return (
-            f"Proved: no clustering has a {self.objective} {better} than {self.bound:,.8g}, "
-            f"so these labels are within {100 * self.gap:.3g}% of the best."
+            f"Proved: no clustering has a {self.objective} {better} than {self._shown_bound}, "
+            f"so these labels are within {self._shown_gap} of the best."
         )
 
     def _verdict(self) -> str:
@@ -184,5 +193,5 @@ class ClusterResult(Result):
         }
 
     def __repr__(self) -> str:
-        gap = f", gap {100 * self.gap:.3g}%" if self.status == "bounded" else ""
+        gap = f", gap {self._shown_gap}" if self.status == "bounded" else ""
         return f"{type(self).__name__}({self.n_clusters:,} clusters, {self.status}{gap})"

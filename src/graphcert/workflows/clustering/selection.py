@@ -8,8 +8,9 @@ from graphcert.problems.names import counted
 from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.solvers.local_search.climber import Climber, Partition
 from graphcert.workflows.clustering.chance import beats_rewiring, rests_on_heavy_edges
+from graphcert.workflows.clustering.effort import Effort
 from graphcert.workflows.clustering.evidence import degrees_are_even
-from graphcert.workflows.clustering.ladder import Effort, Ladder
+from graphcert.workflows.clustering.ladder import Ladder
 from graphcert.workflows.clustering.request import Request
 
 
@@ -17,7 +18,7 @@ class Choice(NamedTuple):
     """An objective, the best labels found for it, and in words how it was chosen.
 
     Attributes:
-        whole: Whether the clusters are just the components, at a resolution that forces them.
+        structureless: Whether nothing was found, so that the clusters are the components.
         interrupted: Whether Ctrl-C ended the search.
     """
 
@@ -26,7 +27,7 @@ class Choice(NamedTuple):
     partition: Partition
     components: Partition
     reason: str
-    whole: bool = False
+    structureless: bool = False
     interrupted: bool = False
 
 
@@ -46,7 +47,7 @@ def select(graph: Graph, request: Request, effort: Effort, earlier: Choice | Non
             ladder.add(ladder.climber.partition(earlier.partition.labels))
         return _fixed(ladder) if request.resolution else _chosen(ladder, request)
     except KeyboardInterrupt:
-        if not ladder.rungs:
+        if not ladder.champions:
             raise
         return _shortest(ladder)._replace(reason="The search was interrupted.", interrupted=True)
 
@@ -75,11 +76,7 @@ def _check_count(n_clusters: int, n_components: int, n_nodes: int) -> None:
 
 def _fixed(ladder: Ladder) -> Choice:
     ladder.probe(1.0)
-    found = ladder.champion(1.0).partition
-    found = ladder.climber.search(
-        ladder.base.penalty, found, ladder.effort.restarts, ladder.n_clusters
-    )
-    return _choice(ladder, 1.0, found, "")
+    return _choice(ladder, 1.0, ladder.deepen(1.0), "")
 
 
 def _chosen(ladder: Ladder, request: Request) -> Choice:
@@ -111,7 +108,6 @@ def _shortest(ladder: Ladder) -> Choice:
 
 def _weak(ladder: Ladder, seed: int) -> Choice:
     """No partition shortens the description. Keep clusters only if chance cannot match them."""
-    base = ladder.base
     if ladder.climber.out_of_time:
         reason = "Time ran out before these clusters could be told from chance."
     elif beats_rewiring(ladder, seed):
@@ -120,10 +116,9 @@ def _weak(ladder: Ladder, seed: int) -> Choice:
             "clearly more than those of a randomly rewired copy. The resolution is the default."
         )
     else:
-        return _whole(ladder, "No clusters were found that chance does not explain.")
-    found = ladder.champion(1.0).partition
-    found = ladder.climber.search(base.penalty, found, ladder.effort.restarts)
-    return _choice(ladder, 1.0, found, reason)
+        reason = "No clusters were found that chance does not explain."
+        return _whole(ladder, reason)._replace(structureless=True)
+    return _choice(ladder, 1.0, ladder.deepen(1.0), reason)
 
 
 def _whole(ladder: Ladder, reason: str) -> Choice:
@@ -136,4 +131,4 @@ def _whole(ladder: Ladder, reason: str) -> Choice:
     weights = base.graph.adjacency.data
     share = weights.min() / base.total_weight / base.graph.n_nodes if len(weights) else 1.0
     reason += " Each component is one cluster, and the resolution is so low that no cut pays."
-    return _choice(ladder, float(share), ladder.climber.components, reason)._replace(whole=True)
+    return _choice(ladder, float(share), ladder.climber.components, reason)
