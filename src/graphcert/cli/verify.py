@@ -1,0 +1,45 @@
+"""`graphcert verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from graphcert.cli.options import READING, Reading
+from graphcert.cli.terminal import aligned, paragraphs
+from graphcert.files.writing import strict_json
+from graphcert.problems.errors import InputError
+
+
+def verify(
+    proof: Path,
+    /,
+    *,
+    graph: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    nodes: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    value: str | None = None,
+    json: Annotated[bool, Parameter(show_default=False)] = False,
+    reading: Reading = READING,
+) -> int:
+    """Check a proof file, with no solver and no trust in floating point.
+
+    The exit status is 0 if the proof holds, 1 if it fails, and 2 if the file is no proof.
+
+    Args:
+        proof: A file that --proof saved.
+        graph: A graph file that the proof must be about.
+        nodes: A node table with the signal that a subgraph proof must be about.
+        value: The signal's column in that table.
+        json: Print one JSON object instead of text.
+    """
+    from graphcert.proofs import verifier
+
+    if (nodes is None) != (value is None):
+        raise InputError("To compare the signal, give both --nodes FILE and --value COLUMN.")
+    signal = None if nodes is None or value is None else reading.table(nodes).numbers(value)
+    verdict = verifier.verify(proof, None if graph is None else reading.graph(graph), signal=signal)
+    if json:
+        print(strict_json(verdict.to_dict()))
+    else:
+        print(aligned(verdict.facts()), paragraphs(verdict.explain()), sep="\n\n")
+    return 0 if verdict.valid else 1

@@ -1,0 +1,44 @@
+"""Fingerprints of a graph and of its signal, which do not depend on the order of the nodes."""
+
+import hashlib
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphcert.problems.arrays import Floats, Ints
+
+
+def stored_names(nodes: Sequence[Hashable]) -> list[str | int]:
+    """Integers stay, and other names become text: as `repr` has them if two would read alike."""
+    names = [int(node) if isinstance(node, int | np.integer) else str(node) for node in nodes]
+    return names if len(set(map(str, names))) == len(names) else [repr(node) for node in nodes]
+
+
+class Fingerprints:
+    """SHA-256 digests over the nodes in the order of their names' UTF-8 bytes."""
+
+    def __init__(self, names: Sequence[str | int]) -> None:
+        texts = [str(name).encode(errors="surrogatepass") for name in names]
+        self._order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
+        self._texts = sorted(texts)
+
+    def of_graph(self, i: Ints, j: Ints, weights: Floats) -> str:
+        n, rank = len(self._order), np.argsort(self._order)
+        keys = np.minimum(rank[i], rank[j]) * n + np.maximum(rank[i], rank[j])
+        order = np.argsort(keys)
+        counts = np.array([n, len(keys), *map(len, self._texts)], "<i8")
+        names = np.frombuffer(b"".join(self._texts), np.uint8)
+        return _digest(counts, names, keys[order].astype("<i8"), weights[order].astype("<f8"))
+
+    def of_values(self, values: Floats) -> str:
+        """For a vector or a matrix over the nodes. Adding 0 turns −0 into 0."""
+        return _digest((values[np.ix_(*[self._order] * values.ndim)] + 0.0).astype("<f8"))
+
+
+def _digest(*arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()
