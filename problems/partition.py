@@ -88,13 +88,15 @@ class PartitionProblem(Problem):
     @cached_property
     def diagonal(self) -> Floats:
         """The diagonal of B."""
-        return frozen(np.asarray(-self.penalty * self.node_weights * self.node_weights))
+        entries: Floats = -self.penalty * self.node_weights * self.node_weights
+        return frozen(entries)
 
     @cached_property
     def strengths(self) -> Floats:
         """The row sums of A + ρwwᵀ: the scale of each row of B, and 0 only for a zero row."""
         w = self.node_weights
-        return frozen(self.graph.degrees + self.penalty * w.sum() * w)
+        sums: Floats = self.graph.degrees + self.penalty * w.sum() * w
+        return frozen(sums)
 
     @cached_property
     def rounding(self) -> float:
