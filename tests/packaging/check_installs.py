@@ -64,7 +64,16 @@ def install(way, folder, python):
             wheel,
         ],
     }.get(way, [wheel])
-    run("uv", "pip", "install", "--python", environment, *source, folder=folder)
+    run(
+        "uv",
+        "pip",
+        "install",
+        "--no-compile-bytecode",
+        "--python",
+        environment,
+        *source,
+        folder=folder,
+    )
     return environment / ("Scripts" if os.name == "nt" else "bin")
 
 
@@ -80,7 +89,16 @@ def check(way, folder, python):
             run(graphcert, *command.split(), folder=folder)
     if way == "lowest":
         tools = ("pytest", "xlsxwriter", "pyarrow")
-        run("uv", "pip", "install", "--python", programs.parent, *tools, folder=folder)
+        run(
+            "uv",
+            "pip",
+            "install",
+            "--no-compile-bytecode",
+            "--python",
+            programs.parent,
+            *tools,
+            folder=folder,
+        )
         tests = [f"tests/{name}" for name in ("files", "cli", "workflows", "test_estimator.py")]
         run(programs / "pytest", "-q", *tests, folder=folder / "clone")
     else:
