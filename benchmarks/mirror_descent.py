@@ -8,7 +8,7 @@ from timing import print_table, timed
 
 import graphcert as gc
 from graphcert.problems.anomalies import planted_anomaly
-from graphcert.solvers.mirror_descent.descent import Descent
+from graphcert.solvers.mirror_descent.descent import Descent, in_search_order
 from graphcert.solvers.mirror_descent.exponential import SketchedExponential
 from graphcert.solvers.mirror_descent.solver import SKETCH_COLUMNS
 from graphcert.solvers.rounding import round_masses
@@ -22,7 +22,7 @@ def planted(kind, n, gamma, size=10):
 
 
 def step_cost(part):
-    sketch = SketchedExponential(part, SKETCH_COLUMNS, np.random.default_rng(0))
+    sketch = SketchedExponential(part.graph.degrees, SKETCH_COLUMNS, np.random.default_rng(0))
     descent = Descent(part, 0.05, sketch, "local", STEPS)
     started = time.perf_counter()
     for _ in range(STEPS):
@@ -35,7 +35,7 @@ def scaling_rows():
     for kind in ("grid", "geometric"):
         previous = None
         for n in (10**3, 10**4, 10**5):
-            part = planted(kind, n, 0.3).connected
+            part = in_search_order(planted(kind, n, 0.3))
             edges, (seconds, products) = part.graph.n_edges, step_cost(part)
             growth = "" if previous is None else f"{seconds / edges / previous * 10:.1f}×"
             previous = seconds / edges

@@ -208,6 +208,8 @@ def _oracle(
         Y, r = model.multiplier(), problem.connected.root_position
         squares = Y**2 if Y.ndim == 1 else Y.diagonal() + Y[r, r] - 2 * Y[r]
         y[rows] = np.sqrt(norm * np.maximum(squares, 0))
+        if not (np.isfinite([masses, y]).all() and masses.any()):
+            return check(problem)
         bracket = check(problem, masses, y)
         if delta is None:
             return bracket

@@ -15,7 +15,8 @@ while ‖G‖ does not, so the local rule keeps taking long steps where the othe
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -43,7 +44,7 @@ LOCAL_FACTOR, MEMORY, MEMORY_SHARE = 1.5, 10, 0.02
 FLOOR = 1e-8
 
 # BLAS threads gain nothing on these small or thin arrays, and on a busy machine cost tenfold.
-one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 class Gradient(NamedTuple):
@@ -86,6 +87,14 @@ def gradient(
     return Gradient(float(values[-1]), v, problem.Q(v / math.sqrt(delta), factored=True))
 
 
+def in_search_order(problem: SubgraphProblem) -> SubgraphProblem:
+    """The root's component in the order of `layers`, where neighbours share the cache."""
+    rows, x = problem.layers[0], problem.signal
+    data: dict[str, Any] = {"C": problem.C[rows][:, rows]} if x is None else {"signal": x[rows]}
+    graph = problem.graph.subgraph(rows)
+    return SubgraphProblem(graph, root=graph.nodes[0], gamma=problem.gamma, **data)
+
+
 class Descent:
     """The state of a run. δ may be lowered between steps.
 
@@ -114,8 +123,11 @@ class Descent:
         self.depth = 0.0
         self.last, self.mean = np.zeros((2, 2, n))
 
-    @one_thread
     def step(self) -> None:
+        with one_thread():
+            self._step()
+
+    def _step(self) -> None:
         part = self.part
         H = self.total if self.rule == "local" else self.eta * self.total
         X_factor, self.depth = self.exponential(H)

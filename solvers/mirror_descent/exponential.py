@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from graphcert.problems.arrays import Floats
-from graphcert.problems.subgraph import Sparse, SubgraphProblem
+from graphcert.problems.subgraph import Sparse
 
 # The error of the series, relative to the largest value of the exponential.
 ACCURACY = 1e-5
@@ -33,18 +33,13 @@ class SketchedExponential:
         products: The number of products with H so far.
     """
 
-    def __init__(self, part: SubgraphProblem, columns: int, rng: np.random.Generator) -> None:
-        # In breadth-first order neighbours lie near in memory, which keeps products in the cache.
-        self.order = part.layers[0]
-        self.places = np.argsort(self.order)
-        degrees = part.graph.degrees[self.order]
+    def __init__(self, degrees: Floats, columns: int, rng: np.random.Generator) -> None:
         self.constant = np.sqrt(degrees / degrees.sum())
         self.columns, self.rng = columns, rng
         self.lowest = rng.standard_normal(len(degrees))
         self.products = 0
 
     def __call__(self, H: Sparse) -> tuple[Floats, float]:
-        H = H[self.order][:, self.order]
         u = self.lowest - self.constant * (self.constant @ self.lowest)
         u /= np.linalg.norm(u)
         known = np.column_stack([self.constant, u])
@@ -57,7 +52,7 @@ class SketchedExponential:
         # One step of subspace iteration keeps `lowest` up to date with no further product.
         self.lowest = np.linalg.svd(F, full_matrices=False)[0][:, 0]
         F = np.column_stack([F, self.constant * math.exp(-(depth + 1) / 2)])
-        return F[self.places] / np.linalg.norm(F), depth
+        return F / np.linalg.norm(F), depth
 
     def _series(self, H: Sparse, V: Floats, low: float, high: float) -> Floats:
         """exp((low − H)/2)V by its Chebyshev series on [low, high], of O(√(high − low)) terms."""

@@ -26,6 +26,7 @@ from graphcert.solvers.mirror_descent.descent import (
     Descent,
     Exponential,
     StepRule,
+    in_search_order,
     one_thread,
 )
 from graphcert.solvers.mirror_descent.exponential import SketchedExponential, exact_exponential
@@ -60,7 +61,7 @@ def mirror_descent(
         steps: The most steps to take, which is T in the textbook step. By default there is a
             budget that falls with the graph's size, unless there is a time limit.
     """
-    part = problem.connected
+    part = in_search_order(problem)
     if step not in get_args(StepRule):
         raise InputError(f"No step {step!r}; choose {', '.join(get_args(StepRule))}.")
     first_delta = FIRST_DELTA if delta is None else positive(delta, "delta")
@@ -83,7 +84,8 @@ def mirror_descent(
             least_depth = min(least_depth, descent.depth)
             if remaining:
                 yield None
-        bracket, latest = _judge(problem, descent, rng)
+        with one_thread():
+            bracket, latest = _judge(problem, descent, rng)
         slack = slack.tightened(latest)
         details: dict[str, float | str] = {**slack.details(descent.delta)}
         if delta is not None and slack.upper - slack.lower <= goal.tol * slack.upper:
@@ -113,13 +115,12 @@ def _strides(n: int, total: float) -> Iterator[int]:
         stride = max(shortest, count // 20)
 
 
-@one_thread
 def _judge(
     problem: SubgraphProblem, descent: Descent, rng: np.random.Generator
 ) -> tuple[Bracket, SlackBracket]:
     """The brackets that the iterates give, on the SDP and on the slack form."""
     mean, last = np.zeros((2, 2, problem.graph.n_nodes))
-    rows = problem.component
+    rows = problem.layers[0]
     mean[:, rows], last[:, rows] = np.sqrt(descent.mean), np.sqrt(descent.last)
     bracket = check(problem, *mean)
     if len(rows) <= DENSE_SIZE:
@@ -154,4 +155,4 @@ def _exponential(
     require_memory(size, "This matrix exponential", "Use sketch=True.")
     if not sketch:
         return exact_exponential
-    return SketchedExponential(part, columns, rng)
+    return SketchedExponential(part.graph.degrees, columns, rng)

@@ -71,7 +71,7 @@ def test_both_exponentials_match_scipys():
     problem = planted()
     H = 300 * slack.by_degrees(problem, problem.Q(np.full(16, 0.25), factored=True))
     X = linalg.expm(-H.toarray())
-    sketch = SketchedExponential(problem, 5000, np.random.default_rng(0))
+    sketch = SketchedExponential(problem.graph.degrees, 5000, np.random.default_rng(0))
     for (F, depth), error in ((exact_exponential(H), 1e-12), ([sketch(H), sketch(H)][1], 1e-2)):
         assert pytest.approx(X / X.trace(), abs=error) == F @ F.T
         assert depth == pytest.approx(-np.linalg.eigvalsh(H.toarray())[0], rel=error)
