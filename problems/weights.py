@@ -49,6 +49,14 @@ def theorem_weights(n: int, p: float, q: float) -> Weights:
     )
 
 
+def theorem_margin(n: float, K: float, p: float, q: float) -> float:
+    """At least 0 exactly if q ≤ 1/4 and p − q ≥ 16 log²n √(pn)/K, Theorem 1's hypothesis.
+
+    K is the size of the smallest cluster. With two clusters it first holds near n = 10⁸.
+    """
+    return min(0.25 - q, p - q - 16 * math.log(n) ** 2 * math.sqrt(p * n) / K)
+
+
 def working_weights(
     graph: GraphLike,
     labels: NodeValues = None,

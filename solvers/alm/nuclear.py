@@ -6,7 +6,6 @@ for the price of a few matrix products. Whatever remains goes to the convergent 
 
 from collections.abc import Generator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters, Gram
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.alm.dual_fit import DualFit
+from graphcert.solvers.alm.exact import MARGIN
 from graphcert.solvers.alm.labels import guess_clusters
 from graphcert.solvers.alm.memberships import memberships
 from graphcert.solvers.alm.splitting import (
@@ -38,9 +38,6 @@ FIT_ARRAYS = 7
 FIT_ROUNDS = 3
 # The power method's estimate of ‖W‖ runs a few per cent low.
 PROMISING_NORM = 0.96
-# The share by which a strict dual point is kept inside its inequalities.
-MARGIN = 1e-3
-STRICT_STEPS = 300
 
 
 def alm(
@@ -118,24 +115,3 @@ def _judge(problem: ClusteringProblem, step: Step) -> Bracket:
     if np.abs(rounded - bracket.matrix).max() < 0.25:
         return bracket.tightened(check(problem, rounded))
     return bracket
-
-
-def prove_clusters(
-    problem: ClusteringProblem, clusters: Clusters, dual: Any, goal: Goal
-) -> Bracket | None:
-    """Seek a strict dual point for clusters that a bracket shows to be optimal within its gap.
-
-    If Y* is also optimal for the less favourable B′ = (B − δU₀U₀ᵀ − δ′(2Y* − J))/(1 − δ), with dual
-    point Z′, then δU₀U₀ᵀ + (1 − δ)Z′ has room δ in its norm and δ′ in its entries.
-    """
-    Y = clusters.matrix()
-    pull = MARGIN * Y / np.maximum(Y.sum(axis=0), 1)
-    harder = (problem.B - pull - MARGIN * min(problem.weights) * (2 * Y - 1)) / (1 - MARGIN)
-    splitting = Splitting(harder, clusters, dual)
-    for _ in range(STRICT_STEPS):
-        step = splitting.step(exact=True)
-        if step is None or goal.seconds_left == 0:
-            break
-        if proved := strict_bracket(problem, clusters, pull + (1 - MARGIN) * step.Z):
-            return proved
-    return None

@@ -6,15 +6,14 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.figures import interval
 from graphcert.problems.goal import Goal
 from graphcert.problems.graph import Graph
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.solution import Bracket, Solution
+from graphcert.solvers.alm.exact import exact_proof
 from graphcert.solvers.alm.labels import round_clusters, with_count
-from graphcert.solvers.alm.nuclear import prove_clusters
 from graphcert.solvers.driver import Callback
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.solving import solve
@@ -48,7 +47,7 @@ def cluster_nuclear(
         )
         clusters = with_count(problem, clusters, n_clusters, seed)
     value = problem.clustering_objective(clusters)
-    proof = _exact_proof(problem, solution, clusters, value, goal)
+    proof = exact_proof(problem, clusters, solution, goal)
     if proof is not None:
         solution = replace(solution, **{f.name: getattr(proof, f.name) for f in fields(Bracket)})
     else:
@@ -111,19 +110,3 @@ def _rescaling(
         return 1 / 1.5
     # Real graphs need more than planted ones, but past κ ≈ 2.2 Y begins to copy the noise.
     return 1.2 if np.mean(clusters.labels < 0) > 0.1 and raised < 1.4 else 1.0
-
-
-def _exact_proof(
-    problem: ClusteringProblem, solution: Solution, clusters: Clusters, value: float, goal: Goal
-) -> Bracket | None:
-    """A proof that these very clusters are optimal, which a small gap alone is not."""
-    proved = getattr(solution.dual, "clusters", solution.dual)
-    if isinstance(proved, Clusters) and np.array_equal(
-        by_falling_size(proved.labels), clusters.labels
-    ):
-        return solution
-    if solution.status != "optimal" or value > solution.upper * (1 + 1e-12):
-        return None
-    return certify_clustering(problem, clusters, goal.seed).bracket or prove_clusters(
-        problem, clusters, solution.dual, goal
-    )
