@@ -6,36 +6,17 @@
 B is c_A on the ones of A and −c_Ac on its zeros. At the optimum Z is a subgradient of ‖·‖_* at Y.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
-
 import cvxpy as cp
 import numpy as np
 
 from graphcert.certificates.nuclear.checker import check
-from graphcert.formulations.oracle import oracle_steps, require_small
+from graphcert.formulations.oracle import Model, oracle_steps, require_small
 from graphcert.problems.arrays import Floats
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.errors import InputError
 from graphcert.problems.goal import Goal, Steps
 
 FASTER = 'the ALM, solver="alm"'
-
-
-@dataclass(frozen=True)
-class Model:
-    """A model to solve or extend: `cvxpy.Problem(m.problem.objective, m.problem.constraints + …)`.
-
-    Attributes:
-        problem: The `cvxpy.Problem`.
-        Y: The expression for Y. Its `.value` is the primal point once the problem is solved.
-        dual_point: Gives Z once the problem is solved.
-    """
-
-    problem: Any
-    Y: Any
-    dual_point: Callable[[], Floats]
 
 
 def as_printed(problem: ClusteringProblem) -> Model:

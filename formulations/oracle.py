@@ -2,17 +2,34 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import inf
 from typing import Any
 
 import cvxpy as cp
 
+from graphcert.problems.arrays import Floats
 from graphcert.problems.errors import TooLargeError
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.solution import Bracket
 
 # Clarabel factorises a dense block with (n²/2)² entries for an n×n semidefinite cone.
 MAX_CONE_SIZE = {"scs": 1000, "clarabel": 120}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model to solve or extend: `cvxpy.Problem(m.problem.objective, m.problem.constraints + …)`.
+
+    Attributes:
+        problem: The `cvxpy.Problem`.
+        Y: The expression for Y. Its `.value` is the primal point once the problem is solved.
+        dual_point: Gives Z once the problem is solved.
+    """
+
+    problem: Any
+    Y: Any
+    dual_point: Callable[[], Floats]
 
 
 def require_small(size: int, solver: str, alternative: str) -> None:

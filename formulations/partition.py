@@ -10,8 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from graphcert.certificates.partition.checker import check
-from graphcert.formulations.nuclear import Model
-from graphcert.formulations.oracle import oracle_steps, require_small
+from graphcert.formulations.oracle import Model, oracle_steps, require_small
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.partition import PartitionProblem
 

@@ -34,3 +34,5 @@ from .workflows.solving import check as check
 from .workflows.solving import solve as solve
 from .workflows.subgraph import SubgraphResult as SubgraphResult
 from .workflows.subgraph import subgraph as subgraph
+from .workflows.sweeps.clustering import sweep_clustering as sweep_clustering
+from .workflows.sweeps.subgraph import sweep_subgraph as sweep_subgraph
