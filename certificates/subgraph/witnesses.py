@@ -81,8 +81,8 @@ def lower_bound(problem: SubgraphProblem, point: RankOne) -> float:
         m[m < TINY] = 0
         total = m @ problem.C[np.ix_(support, support)] @ m
     else:
-        total = (problem.signal[support] @ m) ** 2
-    return max(float(total / (m @ m)) * (1 - (2 * len(m) + 8) * EPS) - TINY, 0.0)
+        total = (problem.signal[support] * m).sum() ** 2
+    return max(float(total / (m * m).sum()) * (1 - (2 * len(m) + 8) * EPS) - TINY, 0.0)
 
 
 def upper_bound(problem: SubgraphProblem, witness: UpperWitness) -> float:

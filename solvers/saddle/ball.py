@@ -87,7 +87,8 @@ def first_radius(problem: SubgraphProblem, depths: Floats, tol: float) -> float:
         return MAX_DEPTH
     # Outside, the bound gains Σ x²/(τdy²), and the value is about Σ felt².
     mean_degree = 2 * problem.graph.n_edges / problem.graph.n_nodes
-    needed = (math.log(4 * (x @ x) / (problem.tau * mean_degree * tol)) - math.log(felt @ felt)) / 2
+    outside, value = (x * x).sum() / (problem.tau * mean_degree), (felt * felt).sum()
+    needed = (math.log(4 * outside) - math.log(tol) - math.log(value)) / 2
     peak = float(depths[felt.argmax()])
     return peak + max(needed - peak, 1) / SLOW_GROWTH
 

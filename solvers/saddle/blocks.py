@@ -33,7 +33,7 @@ class Pattern(NamedTuple):
     def operations(self) -> float:
         """About how many block products a factorisation takes."""
         widths = np.diff(self.indptr).astype(np.float64)
-        return float(widths @ widths)
+        return float((widths * widths).sum())
 
     def widened(self) -> "Pattern":
         """With the fill that these blocks cause."""

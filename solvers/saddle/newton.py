@@ -21,8 +21,7 @@ from graphcert.problems.memory import require_memory
 from graphcert.solvers.saddle.ball import Ball
 from graphcert.solvers.saddle.blocks import Pattern, conjugate_gradients, factorise
 
-# These constants were tuned on 1,500 random instances and nine graphs of 10⁴ nodes. Halving or
-# doubling any one of them changed the mean number of steps by a few percent.
+# These constants were tuned on 1,500 random instances and nine graphs of about 10⁴ nodes.
 # A step takes μ, an m² or a y² to no less than a tenth, and raises a logarithm by at most 2.
 LEAST_SHARE, LARGEST_RISE = 0.1, 2.0
 # Changes past those limits are cut off node by node; past these the whole step is shortened.
@@ -36,6 +35,16 @@ SLOW, HOPELESS = 25, 400
 FILL_BUDGET, MAX_FILL = 300, 1e8
 # Whole steps at the final μ after which rounding must be what is in the way.
 PATIENCE = 100
+
+
+@kernel
+def products(x: Floats, m: Floats) -> tuple[float, float]:
+    """xᵀm and mᵀm. A threaded BLAS can take a thousand times longer on a busy machine."""
+    xm = mm = 0.0
+    for i in range(len(m)):
+        xm += x[i] * m[i]
+        mm += m[i] * m[i]
+    return xm, mm
 
 
 @kernel
@@ -115,6 +124,7 @@ class CentralPath:
 
     Attributes:
         passes: Whether it passes both certificates on the ball.
+        width: The relative width of its bracket, if it passes.
     """
 
     def __init__(self, ball: Ball, x: Floats, m: Floats, y: Floats, width: float) -> None:
@@ -124,18 +134,14 @@ class CentralPath:
         self.m, self.y, self._x = m, y, x
         self._graph = ball.indptr, ball.indices
         self._s = ball.problem.tau * ball.degrees
-        self._mu = self._mu_for(width)
+        self._measure()
+        self._mu = width * self._mu_per_width
         self._sigma = np.full((n, 2), self._mu)
         self._matrix = np.empty((len(ball.indices), 4)), np.empty((n, 4))
         self._right = np.empty((n, 2))
         self._pattern = Pattern.of(*self._graph)
         self._may_widen, self._polishing = True, 0
         self._linearise()
-
-    @property
-    def width(self) -> float:
-        """The relative width of the bracket, if the point passes."""
-        return float(1 - (self._x @ self.m) / (self.m @ self.m))
 
     def has_reached(self, width: float) -> bool:
         """Whether the point passes, and is about as good as the path's point of this width."""
@@ -149,16 +155,19 @@ class CentralPath:
             return False
         share = _advance(self.m, self.y, self._sigma, self._mu, step)
         reached = float(self._sigma.sum()) / self._sigma.size
-        final = self._mu_for(width)
+        self._measure()
+        final = width * self._mu_per_width
         lowered = min(self._mu, reached * max(LEAST_SHARE, 1 - share**3))
         # A negative width shows a point far from feasible, which a small μ would trap.
-        self._mu = max(lowered, final, self._mu_for(-0.1 * self.width))
+        self._mu = max(lowered, final, -0.1 * self.width * self._mu_per_width)
         self._polishing = self._polishing + 1 if self._mu == final and share == 1 else 0
         self._linearise()
         return self._mu > 0 and self._polishing < PATIENCE
 
-    def _mu_for(self, width: float) -> float:
-        return width * float(self.m @ self.m) / (2 * len(self.m))
+    def _measure(self) -> None:
+        xm, mm = products(self._x, self.m)
+        self.width = 1 - xm / mm if mm > 0 else math.nan
+        self._mu_per_width = mm / (2 * len(self.m))
 
     def _linearise(self) -> None:
         indptr, indices = self._graph

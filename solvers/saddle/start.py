@@ -10,6 +10,7 @@ from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.compiled import kernel
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.saddle.ball import Ball
+from graphcert.solvers.saddle.newton import products
 from graphcert.solvers.saddle.sweep import sweep
 
 # These sweeps cost about as much as two Newton steps, and save from three to dozens.
@@ -34,8 +35,7 @@ def starting_point(
                 return _scaled(m, x), old_y, WARM_WIDTH
     m, s = _scaled(m, x), ball.problem.tau * ball.degrees
     for _ in range(SWEEPS):
-        # The barrier acts as a further signal μ/m, which keeps every mass above 0.
-        _guarded_sweep(ball.indptr, ball.indices, s, x + 0.05 * (m @ m) / len(m) / m, m, y)
+        _guarded_sweep(ball.indptr, ball.indices, s, x, m, y)
     return m, y, COLD_WIDTH
 
 
@@ -43,7 +43,11 @@ def starting_point(
 def _guarded_sweep(indptr: Ints, indices: Ints, s: Floats, x: Floats, m: Floats, y: Floats) -> None:
     """A sweep that at most halves or doubles a value; on a deep ball a free one can run away."""
     new_m, new_y = m.copy(), y.copy()
-    sweep(indptr, indices, s, x, new_m, new_y, DAMPING)
+    # The barrier acts as a further signal μ/m, which keeps every mass above 0.
+    mu, raised = 0.05 * products(x, m)[1] / len(m), x.copy()
+    for i in range(len(m)):
+        raised[i] += mu / m[i]
+    sweep(indptr, indices, s, raised, new_m, new_y, DAMPING)
     for i in range(len(m)):
         m[i] = np.fmax(np.fmin(new_m[i], 2 * m[i]), m[i] / 2)
         if i > 0:
@@ -52,4 +56,5 @@ def _guarded_sweep(indptr: Ints, indices: Ints, s: Floats, x: Floats, m: Floats,
 
 def _scaled(m: Floats, x: Floats) -> Floats:
     """At the saddle point xᵀm = mᵀm."""
-    return m * float((x @ m) / (m @ m))
+    xm, mm = products(x, m)
+    return m * (xm / mm)

@@ -20,7 +20,7 @@ def test_a_hot_clique_is_found_and_covered_by_the_bound():
     assert "at least 99.9%" in result.explain()
 
 
-def test_every_node_is_reported_and_others_components_get_nothing():
+def test_every_node_is_reported_and_other_components_get_nothing():
     signal = {"a": 1, "b": 2, "c": 9, "d": 9, "lone": 9}
     result = subgraph([("a", "b"), ("c", "d")], signal, root="a", gamma=0.3)
     columns = result.node_columns()
@@ -33,6 +33,8 @@ def test_the_printed_bracket_is_rounded_outwards():
     result = subgraph(named.grid(6, 6), np.arange(36), root=0, gamma=0.4, tol=1e-10)
     lower, upper = json.loads(result.facts()["Bracket"])
     assert lower <= result.lower <= result.upper <= upper
+    assert f"above {upper}." in result.explain()
+    assert float(result.facts()["Gap"]) >= result.gap
     assert "does not cover it" in result.explain()
 
 

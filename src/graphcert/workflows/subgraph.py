@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import Any, cast
 
@@ -12,6 +11,7 @@ import numpy as np
 from graphcert.certificates.subgraph.witnesses import RankOne
 from graphcert.problems.align import NodeValues, with_named_nodes
 from graphcert.problems.convert import as_graph
+from graphcert.problems.figures import at_least, interval
 from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.names import counted
 from graphcert.problems.solution import Solution, Status
@@ -85,8 +85,8 @@ class SubgraphResult(Result):
     def facts(self) -> Mapping[str, str]:
         return {
             "Status": self.status,
-            "Bracket": f"[{_outwards(self.lower, ROUND_FLOOR)}, {self._upper_text}]",
-            "Gap": f"{self.gap:.1e}",
+            "Bracket": interval(self.lower, self.upper),
+            "Gap": at_least(self.gap, 2),
             "Root": str(self.problem.root),
             "Gamma": f"{self.problem.gamma:g}",
             "Nodes": f"{len(self.nodes):,} of {self.graph.n_nodes:,}",
@@ -94,15 +94,11 @@ class SubgraphResult(Result):
             "Conductance": f"{self.conductance:.4g}",
         }
 
-    @property
-    def _upper_text(self) -> str:
-        return _outwards(self.upper, ROUND_CEILING)
-
     def explain(self) -> str:
         gamma = f"{self.problem.gamma:g}"
         sentences = [
             "Proved: the SDP's optimum lies in the bracket, so no connected set that holds the "
-            f"root and has conductance {gamma} or more scores above {self._upper_text}.",
+            f"root and has conductance {gamma} or more scores above {at_least(self.upper)}.",
             f"The proof rests on {self.solution.basis}.",
         ]
         if 0 < self.upper < NEGLIGIBLE and self.status != "optimal":
@@ -154,11 +150,6 @@ class SubgraphResult(Result):
     def __repr__(self) -> str:
         size = counted(len(self.nodes), "node")
         return f"SubgraphResult({size}, score {self.score:.8g}, {self.status})"
-
-
-def _outwards(bound: float, rounding: str) -> str:
-    """Nine digits of a bound that are still a bound."""
-    return f"{float(Context(prec=9, rounding=rounding).create_decimal(bound)):.9g}"
 
 
 def subgraph(
