@@ -1,0 +1,36 @@
+"""Files of format 1, which every later release must open. Never write them again."""
+
+import pytest
+from proofs.proof_tools import STORED
+
+from graphcert import verify
+
+# Name: nodes, the first digits of the fingerprint, lower, upper, whether the labels are optimal.
+EXPECTED = {
+    "partition-closed-form": (10, "4f0b4dd80950", 21.611394558, 21.611394558, True),
+    "partition-none": (14, "e673749e3848", 22.469387755, 36.693877551, False),
+    "partition-diagonal": (14, "e673749e3848", 22.103448276, 34.116400316, False),
+    "partition-dense": (6, "0f74b88e2ac6", 3.1784913406, 3.1784914653, False),
+    "partition-margin": (13, "36fab18f50ac", 19.24, 19.24, True),
+    "clustering-closed-form": (10, "3dcc84dae748", 10.6, 10.6, True),
+    "clustering-none": (10, "3dcc84dae748", 3, 10.6, False),
+    "clustering-strict": (10, "3dcc84dae748", 11.304116865, 11.304116865, True),
+    "clustering-dense": (6, "0f74b88e2ac6", 8.0244730587, 8.0244730589, False),
+    "subgraph-signal": (12, "82689776ebd6", 4.6568099229, 4.6568121492, False),
+    "subgraph-matrix": (5, "5cbaedfb3a91", 2.0399632838, 2.0399651101, False),
+}
+
+
+def test_every_stored_file_is_listed():
+    assert {file.stem for file in STORED.iterdir()} == set(EXPECTED)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_stored_file_verifies(name):
+    n, fingerprint, lower, upper, optimal = EXPECTED[name]
+    verdict = verify(STORED / f"{name}.proof")
+    assert verdict.valid is True
+    assert verdict.problem == name.split("-")[0]
+    assert (verdict.n_nodes, verdict.optimal, verdict.failure_probability) == (n, optimal, 0)
+    assert verdict.fingerprint.startswith(fingerprint)
+    assert (verdict.lower, verdict.upper) == pytest.approx((lower, upper), rel=1e-9)

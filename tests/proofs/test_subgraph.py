@@ -1,0 +1,92 @@
+"""Each check of the subgraph proof rejects, on an edge whose certificates are known by hand.
+
+With γ = 1, node 1 needs m_0 ≥ m_1/2. For v = (0, 1), P = [[0, ½], [½, −½]], so w − Pw ≥ x reads
+w_0 − w_1/2 ≥ x_0 and (3w_1 − w_0)/2 ≥ x_1. At x = (0, 1) the optimum is 4/5.
+"""
+
+import math
+
+import numpy as np
+import pytest
+from flint import ctx
+from proofs.proof_tools import failure, handmade
+
+from graphcert import Graph
+from graphcert.proofs.verifier import judged
+
+EDGE = Graph.from_edges(2, [0], [1])
+BELOW, ABOVE = math.nextafter(1, 0), math.nextafter(1, 2)
+TIGHT = {"signal": [0, 5], "m": [1, 2], "y": [0, 1], "v": [0, 1], "w": [2, 4]}
+
+
+def proof(graph=EDGE, root=0, gamma=1.0, members=None, **arrays):
+    given = {k: None if v is None else np.array(v, float) for k, v in (TIGHT | arrays).items()}
+    parameters = {"root": root, "gamma": gamma}
+    return handmade(graph, "subgraph", "rank-one", parameters, members=members, **given)
+
+
+def test_certificates_that_hold_with_equality():
+    precision = ctx.prec
+    verdict = judged(proof(members=[1, 0, 1]))
+    assert (verdict.lower, verdict.upper, verdict.value, verdict.nodes) == (20, 20, 12.5, (0, 1))
+    assert verdict.parameters == {"root": 0, "gamma": 1}
+    assert not verdict.optimal
+    assert "Not checked: its conductance" in verdict.explain()
+    assert ctx.prec == precision
+
+
+def test_ends_are_rounded_outwards():
+    verdict = judged(proof(signal=[0, 1], w=[0.5, 1]))
+    assert (verdict.lower, verdict.upper) == (math.nextafter(0.8, 0), 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"signal": [-1, 5]}, "negative entry"),
+        ({"m": [1, -1]}, "m must be"),
+        ({"m": [0, 0]}, "m must be"),
+        ({"y": [-1, 1]}, "y must be"),
+        ({"y": [0, 0]}, "y must be"),
+        ({"m": [BELOW, 2]}, "not shown to be feasible"),
+        ({"gamma": ABOVE}, "not shown to be feasible"),
+        ({"m": [1e-300, 3e-300], "y": [0, 1e-300]}, "not shown to be feasible"),
+        ({"m": [1e300, 3e300], "y": [0, 1e300]}, "not shown to be feasible"),
+        ({"root": 1, "y": [1, 0], "v": [1, 0], "m": [2, BELOW]}, "not shown to be feasible"),
+        ({"v": [1, 1]}, "v must be 0"),
+        ({"w": [-1, 4]}, "w must be above 0"),
+        ({"w": [0, 4]}, "w must be above 0"),
+        ({"w": [2, 0]}, "w must be above 0"),
+        ({"w": [2 * BELOW, 4]}, "below the signal"),
+        ({"w": [2 * ABOVE, 4]}, "below the signal"),
+        ({"signal": [5e-324, 5]}, "below the signal"),
+        ({"gamma": BELOW}, "below the signal"),
+        ({"members": [1]}, "not connected, or lacks the root"),
+        ({"signal": None, "C": [0, -1, 1]}, "negative entry"),
+        ({"signal": None, "C": [0, 0, 1], "v": [0, 0], "w": [1, 0]}, "on the root's component"),
+    ],
+)
+def test_rejection(change, reason):
+    assert reason in failure(proof(**change))
+
+
+def test_general_objective_takes_the_largest_ratio():
+    verdict = judged(proof(signal=None, C=[1, 2, 3], w=[1, 1], members=[0, 1]))
+    assert (verdict.lower, verdict.upper, verdict.value) == (pytest.approx(21 / 5), 5, 4)
+
+
+def test_only_the_component_of_the_root_counts():
+    far = {"m": [1, 2, 7, 7, 7], "y": [0, 1, 1, 2, 1], "v": [0, 1, 1, 2, 0], "w": [2, 4, 0, 0, 9]}
+    graph = Graph.from_edges(5, [0, 2], [1, 3])
+    verdict = judged(proof(graph, signal=[0, 5, 9, 9, 9], **far))
+    assert (verdict.lower, verdict.upper) == (20, 20)
+    assert judged(proof(graph, signal=None, C=np.ones((5, 5)), **far)).upper == 4
+    assert "not connected" in failure(proof(graph, signal=[0] * 5, members=[0, 1, 2], **far))
+
+
+def test_degrees_are_those_of_the_whole_graph():
+    path = Graph.from_edges(3, [0, 1], [1, 2])
+    rest = {"signal": [1, 1, 1], "y": [0, 1, 0], "v": [0, 0, 0], "w": [1, 1, 1]}
+    assert judged(proof(path, m=[1, 1, 0], **rest)).lower == 2
+    assert "feasible" in failure(proof(path, m=[1, ABOVE, 0], **rest))
+    assert "not connected" in failure(proof(path, m=[1, 1, 0], members=[0, 2], **rest))
