@@ -1,0 +1,38 @@
+"""The papers' statements by name, in the order of the papers."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+
+from graphcert.problems.errors import InputError
+from graphcert.theory.declaring import Statement
+from graphcert.theory.papers import clustering, concentration, connectivity, constants, resistance
+
+STATEMENTS: Mapping[str, Statement] = MappingProxyType(
+    {
+        value.name: value
+        for module in (clustering, constants, concentration, connectivity, resistance)
+        for value in vars(module).values()
+        if isinstance(value, Statement)
+    }
+)
+
+
+def select(wanted: Iterable[Statement | str] | Statement | str) -> list[Statement]:
+    """Each statement given, and those whose names begin with a text given; all if none is."""
+    chosen: list[Statement] = []
+    for item in [wanted] if isinstance(wanted, Statement | str) or callable(wanted) else wanted:
+        if not isinstance(item, Statement | str):
+            raise InputError(f"{item!r} is no statement; declare it with @statement(...).")
+        chosen += [item] if isinstance(item, Statement) else _named(item)
+    return list(dict.fromkeys(chosen or STATEMENTS.values()))
+
+
+def _named(text: str) -> list[Statement]:
+    """So "Lemma 4.1" finds lemma_4_1 and lemma_4_1_repaired."""
+    start = "_".join(text.lower().replace(".", " ").replace("-", " ").split())
+    found = [statement for name, statement in STATEMENTS.items() if name.startswith(start)]
+    if not found:
+        near = difflib.get_close_matches(start, STATEMENTS, n=1, cutoff=0)
+        raise InputError(f"No statement's name begins with {text!r}; the nearest is {near[0]}.")
+    return found

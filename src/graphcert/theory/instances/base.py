@@ -1,0 +1,82 @@
+"""What every kind of instance offers to the search."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from numbers import Rational
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from graphcert.problems.graph import Graph
+
+Rng: TypeAlias = np.random.Generator
+
+
+class Coverage(NamedTuple):
+    """How far a search goes.
+
+    Attributes:
+        all_choices: Every graph up to this many nodes, with every root, set or clustering.
+        all_graphs: Every graph up to this many nodes, with at least one such choice.
+        samples: The number of random instances beyond those.
+    """
+
+    all_choices: int
+    all_graphs: int
+    samples: int
+
+    def __str__(self) -> str:
+        parts = []
+        if self.all_choices:
+            parts.append(f"every graph of up to {self.all_choices} nodes with every choice")
+        if self.all_graphs > self.all_choices:
+            parts.append(f"every graph of up to {self.all_graphs} nodes with one random choice")
+        return "; ".join([*parts, f"{self.samples:,} random instances"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Instance:
+    """One case of a statement. Its fields are the arguments of `of`, which validates a user's."""
+
+    # The default search and the thorough one. Each kind's are set by what its checks cost.
+    QUICK: ClassVar[Coverage]
+    THOROUGH: ClassVar[Coverage]
+    of: ClassVar[Callable[..., Any]]
+
+    @classmethod
+    def random(cls, rng: Rng) -> Self:
+        raise NotImplementedError
+
+    @classmethod
+    def listed(cls, n: int, every_choice: bool, rng: Rng) -> Iterator[Self]:
+        """The instances on the graphs of n nodes, fewest edges first."""
+        return iter(())
+
+    def smaller(self) -> Iterator[Self]:
+        """Simpler instances, boldest first. No chain of them goes on for ever."""
+        return iter(())
+
+    def arguments(self) -> dict[str, Any]:
+        """The fields as plain data. `check(**arguments)` gives the same verdict again."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: _plain(value) for name, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r}" for name, value in self.arguments().items())
+        return f"{type(self).__name__}.of({listed})"
+
+
+def _plain(value: Any) -> Any:
+    """A graph becomes each node's neighbours, and a fraction that no float prints becomes text."""
+    if isinstance(value, Graph):
+        rows = np.split(value.adjacency.indices, value.adjacency.indptr[1:-1])
+        return {i: row.tolist() for i, row in enumerate(rows)}
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if not isinstance(value, Rational):
+        return value
+    if value.denominator == 1:
+        return int(value.numerator)
+    return float(value) if type(value)(repr(float(value))) == value else str(value)  # type: ignore[call-arg]

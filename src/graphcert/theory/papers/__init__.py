@@ -1,0 +1,1 @@
+"""The statements of the two supplements, each written as a user writes a conjecture."""

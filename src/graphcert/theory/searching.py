@@ -1,0 +1,129 @@
+"""The search for counterexamples: small graphs in order, then random instances, then shrinking.
+
+Statements over one kind share their instances, and so whatever is computed on them. The instances
+depend on the seed and the kind alone, so a statement fares the same in any company.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from numbers import Integral
+
+import numpy as np
+
+from graphcert.problems.errors import InputError
+from graphcert.problems.problem import positive, valid_seed
+from graphcert.problems.shrinking import shrink
+from graphcert.theory.catalogue import select
+from graphcert.theory.claims import Outcome, Verdict
+from graphcert.theory.declaring import Statement
+from graphcert.theory.findings import Finding, Report
+from graphcert.theory.instances.base import Coverage, Instance
+from graphcert.theory.instances.graphs import ATLAS_NODES, OnGraph
+
+
+def search(
+    statements: Iterable[Statement | str] | Statement | str = (),
+    *,
+    seed: int = 0,
+    thorough: bool = False,
+    coverage: tuple[int, int, int] | None = None,
+    time_limit: float | None = None,
+    callback: Callable[[int, int], object] | None = None,
+) -> Report:
+    """Search for counterexamples. A time limit or Ctrl-C returns what was found so far.
+
+    Args:
+        statements: Your own, or the beginnings of names in `STATEMENTS`; by default all of those.
+        thorough: Try every choice on larger graphs, and more random instances. It takes minutes.
+        coverage: A `Coverage` of your own, in place of the kind's.
+        time_limit: Seconds, shared among the kinds of instance and checked between instances.
+        callback: Called with the number of statements done, and the total.
+    """
+    seed, tallies = valid_seed(seed), [_Tally(statement) for statement in select(statements)]
+    seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
+    end, finished = time.monotonic() + seconds, 0
+    kinds = list(dict.fromkeys(tally.statement.over for tally in tallies))
+    with suppress(KeyboardInterrupt):
+        for done, kind in enumerate(kinds):
+            if callback is not None:
+                callback(sum(t.statement.over in kinds[:done] for t in tallies), len(tallies))
+            plan = _valid(coverage) if coverage else kind.THOROUGH if thorough else kind.QUICK
+            deadline = time.monotonic() + (end - time.monotonic()) / (len(kinds) - done)
+            own = [tally for tally in tallies if tally.statement.over is kind]
+            finished += _run(own, _instances(kind, plan, seed), deadline)
+    return Report(tuple(tally.finding() for tally in tallies), seed, finished == len(kinds))
+
+
+class _Tally:
+    """One statement's record so far."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.counts: Counter[Outcome] = Counter()
+        self.worst: tuple[Instance, Verdict] | None = None
+        self.least_margin = math.inf
+        self.coverage = Coverage(0, 0, 0)
+
+    def add(self, case: Instance, deadline: float) -> None:
+        verdict = self.statement(case)
+        margin = math.inf if verdict.margin is None else verdict.margin
+        if verdict.outcome == "fails" or (
+            verdict.outcome == "holds" and margin < self.least_margin
+        ):
+            self.worst, self.least_margin = (case, verdict), margin
+        self.counts[verdict.outcome] += 1
+        if verdict.outcome == "fails":
+            in_time = partial(takewhile, lambda _: time.monotonic() <= deadline)
+            shrink(case, lambda larger: in_time(larger.smaller()), self._keep_if_fails)
+
+    def _keep_if_fails(self, case: Instance) -> bool:
+        """Keeping each at once leaves the smallest so far if Ctrl-C comes."""
+        if fails := (verdict := self.statement(case)).outcome == "fails":
+            self.worst = case, verdict
+        return fails
+
+    def finding(self) -> Finding:
+        case, verdict = self.worst or (None, None)
+        return Finding(self.statement, self.counts, case, verdict, self.coverage)
+
+
+def _run(tallies: list[_Tally], stream: Iterator[Instance | Coverage], deadline: float) -> bool:
+    """Check each statement until it fails or the stream ends. False if time ran out first."""
+    for item in stream:
+        if isinstance(item, Coverage):
+            for tally in tallies:
+                tally.coverage = item
+            continue
+        if time.monotonic() > deadline:
+            return False
+        for tally in tallies:
+            tally.add(item, deadline)
+        if not (tallies := [tally for tally in tallies if not tally.counts["fails"]]):
+            break
+    return True
+
+
+def _instances(kind: type[Instance], plan: Coverage, seed: int) -> Iterator[Instance | Coverage]:
+    """The instances, and between them what has been covered so far."""
+    rng = np.random.default_rng(seed)
+    largest = max(plan.all_choices, plan.all_graphs) if issubclass(kind, OnGraph) else 0
+    for n in range(1, largest + 1):
+        yield from kind.listed(n, n <= plan.all_choices, rng)
+        yield Coverage(min(n, plan.all_choices), n, 0)
+    for count in range(1, plan.samples + 1):
+        yield kind.random(rng)
+        yield Coverage(min(largest, plan.all_choices), largest, count)
+
+
+def _valid(coverage: tuple[int, int, int]) -> Coverage:
+    whole = np.shape(coverage) == (3,) and all(isinstance(k, Integral) and k >= 0 for k in coverage)
+    if not whole or max(coverage[:2]) > ATLAS_NODES:
+        raise InputError(
+            f"coverage is two sizes from 0 to {ATLAS_NODES} and a count, not {coverage!r}."
+        )
+    return Coverage(*coverage)

@@ -1,0 +1,33 @@
+import json
+from dataclasses import replace
+
+from graphcert.cli.main import main
+from graphcert.theory import STATEMENTS, catalogue
+
+
+def test_a_known_error_is_shown_and_does_not_fail_the_command(capsys):
+    assert main(["theory", "lemma_3_3_variance"]) == 0
+    out = capsys.readouterr().out
+    assert "lemma_3_3_variance_w2: false as printed" in out
+    assert "Counterexample: Regime.of(" in out
+
+
+def test_an_unexpected_failure_is_shown_under_the_table(capsys, monkeypatch):
+    believed = replace(STATEMENTS["theorem_3_3"], known_false=False)
+    table = {"theorem_3_3": believed, "theorem_1": STATEMENTS["theorem_1"]}
+    monkeypatch.setattr(catalogue, "STATEMENTS", table)
+    assert main(["theory"]) == 1
+    out = capsys.readouterr().out
+    assert all(text in out for text in ("FAILS", "hypothesis not met", "0/200", "Point.of("))
+
+
+def test_json(capsys):
+    assert main(["theory", "theorem_1", "--json", "--seed", "3"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["passed"], report["seed"]) == (True, 3)
+    assert report["findings"][0]["outcome"] == "hypothesis not met"
+
+
+def test_an_unknown_name_is_bad_input(capsys):
+    assert main(["theory", "lema_4_1"]) == 2
+    assert "lemma_4_1" in capsys.readouterr().err
