@@ -18,23 +18,24 @@ from graphcert.workflows.clustering.ladder import Ladder
 # A lead in modularity must pass FLOOR + NOISE/√edges. None of a thousand random graphs did: sparse
 # or dense, with even or heavy-tailed degrees, on 10 to 10⁵ nodes.
 FLOOR, NOISE = 0.01, 1.0
-_PASSES = 2
 
 
-def beats_rewiring(ladder: Ladder, seed: int) -> bool:
-    """Whether the same search reaches clearly more modularity than on a randomly rewired copy."""
-    graph, total = ladder.base.graph, ladder.base.total_weight
+def beats_rewiring(ladder: Ladder, found: Partition, seed: int) -> bool:
+    """Whether `found` scores clearly more than as long a search does on a rewired copy.
 
-    def shortfall(searched: Graph) -> float:
-        """What the clusters lose by their size and by cut edges, on the scale of modularity."""
-        climber = Climber(searched.adjacency, searched.degrees, seed, ladder.climber.deadline)
-        found = climber.climb(1 / total, passes=_PASSES)
-        # Each piece that rewiring breaks off leaves one more cycle to be cut elsewhere.
-        allowance = climber.components.n_clusters / graph.n_edges
-        return (float(searched.degrees.sum()) - found.value(1 / total)) / total - allowance
-
-    lead = shortfall(_rewired(graph, ladder.climber.components, seed)) - shortfall(graph)
-    return lead > FLOOR + NOISE / math.sqrt(total / 2 / ladder.units.max())
+    Both are scored at the ladder's default resolution, on the scale of modularity.
+    """
+    base, components = ladder.base, ladder.climber.components
+    copy = _rewired(base.graph, components, seed)
+    weights = copy.degrees if base.model == "modularity" else base.node_weights
+    climber = Climber(copy.adjacency, weights, seed, ladder.climber.deadline)
+    rival = climber.search(base.penalty, climber.climb(base.penalty), ladder.effort.restarts)
+    # The loops that rewiring made and dropped would never be cut.
+    loops = base.total_weight - float(copy.degrees.sum())
+    lead = (found.value(base.penalty) - rival.value(base.penalty) - loops) / base.total_weight
+    # Each piece that rewiring breaks off leaves one more cycle to be cut elsewhere.
+    lead -= (climber.components.n_clusters - components.n_clusters) / base.graph.n_edges
+    return lead > FLOOR + NOISE / math.sqrt(base.total_weight / 2 / ladder.units.max())
 
 
 def rests_on_heavy_edges(graph: Graph, model: Model, found: Partition) -> bool:

@@ -76,7 +76,9 @@ def cluster(
 def _labels_only(graph: Graph, request: Request) -> ClusterResult:
     """Modularity serves even degrees too; the other model is worth trying only for its proofs."""
     names, request = ByName(graph), request._replace(model=request.model or "modularity")
-    return _result(graph, names, select(names.graph, request, QUICK), request)
+    # Forcing a count on the clusters of a single pass would waste it.
+    effort = QUICK._replace(passes=2) if request.n_clusters else QUICK
+    return _result(graph, names, select(names.graph, request, effort), request)
 
 
 def _with_proof(graph: Graph, request: Request) -> ClusterResult:

@@ -37,6 +37,10 @@ class Candidate(NamedTuple):
     def shortens(self) -> bool:
         return self.merit[0]
 
+    @property
+    def faint(self) -> bool:
+        return self.merit[1] <= 0
+
 
 class Ladder:
     """The partitions found for one model. Resolutions are multiples of `base`'s, its default."""

@@ -65,7 +65,7 @@ def bounded(result: ClusterResult, names: ByName, request: Request) -> ClusterRe
             result = _rounded(result, names, request)
         if request.solver is not None:
             result = closed_form(result, request)
-        elif n <= CLOSING_NODES and 0 < result.gap < NEAR and _may_go_on(result, request):
+        elif n <= CLOSING_NODES and _may_close(result) and _may_go_on(result, request):
             steps = min(CLOSING_WORK / n**3, CLOSING_STEPS)
             options = {"max_iterations": steps, "time_limit": _time_limit(request)}
             result = _solved(result, request, "alm", tol=CLOSED / 2, **options)
@@ -89,6 +89,12 @@ def _time_limit(request: Request) -> float | None:
 def _may_go_on(result: ClusterResult, request: Request) -> bool:
     interrupted = result.solution is not None and result.solution.status == "interrupted"
     return request.seconds_left > 0 and not interrupted
+
+
+def _may_close(result: ClusterResult) -> bool:
+    """Whether the bound is near, and no fractional point is known to stand between."""
+    assert result.solution is not None
+    return 0 < result.gap < NEAR and reaches(_problem(result), result.value, result.solution.value)
 
 
 def _solved(result: ClusterResult, request: Request, solver: str, **options: Any) -> ClusterResult:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 from graphcert.problems.names import counted
@@ -81,12 +83,12 @@ def _fixed(ladder: Ladder) -> Choice:
 
 def _chosen(ladder: Ladder, request: Request) -> Choice:
     ladder.explore()
+    if ladder.effort.thorough and ladder.choice()[1].faint and not ladder.climber.out_of_time:
+        _probe_from_spectrum(ladder)
     ladder.settle()
     best = ladder.choice()[1]
     graph, components = ladder.base.graph, ladder.climber.components
-    if request.n_clusters is None and (
-        not best.shortens or rests_on_heavy_edges(graph, ladder.base.model, best.partition)
-    ):
+    if not best.shortens or rests_on_heavy_edges(graph, ladder.base.model, best.partition):
         return _weak(ladder, request.seed)
     if request.model is None and degrees_are_even(graph, best.partition, components, ladder.units):
         even = _ladder(graph, "planted", request, ladder.effort)
@@ -100,6 +102,20 @@ def _chosen(ladder: Ladder, request: Request) -> Choice:
     return _shortest(ladder)
 
 
+def _probe_from_spectrum(ladder: Ladder) -> None:
+    """Local moves drown faint clusters in noise, from which eigenvectors can still tell them."""
+    from graphcert.problems.spectral import spectral_guess
+
+    graph, components = ladder.base.graph, ladder.climber.components
+    giant = np.flatnonzero(components.labels == np.bincount(components.labels).argmax())
+    count = ladder.n_clusters and min(ladder.n_clusters - components.n_clusters + 1, len(giant))
+    labels = components.labels.copy()
+    labels[giant] = spectral_guess(graph.subgraph(giant).unweighted(), count)
+    start = ladder.climber.partition(labels)
+    for rung in (1 / ladder.effort.step, 1.0):
+        ladder.probe(rung, start)
+
+
 def _shortest(ladder: Ladder) -> Choice:
     rung, best = ladder.choice()
     reason = "Of the resolutions tried, this one gave the shortest description of the graph."
@@ -108,17 +124,19 @@ def _shortest(ladder: Ladder) -> Choice:
 
 def _weak(ladder: Ladder, seed: int) -> Choice:
     """No partition shortens the description. Keep clusters only if chance cannot match them."""
+    found = ladder.deepen(1.0)
+    reason = "The clusters do not shorten the graph's description, so the resolution is the default"
+    if ladder.n_clusters is not None:
+        return _choice(ladder, 1.0, found, f"{reason}. They may be due to chance.")
+    distinct = not ladder.climber.out_of_time and beats_rewiring(ladder, found, seed)
     if ladder.climber.out_of_time:
-        reason = "Time ran out before these clusters could be told from chance."
-    elif beats_rewiring(ladder, seed):
-        reason = (
-            "The clusters are weak: they do not shorten the graph's description, but score "
-            "clearly more than those of a randomly rewired copy. The resolution is the default."
-        )
+        reason += ". Time ran out before they could be told from chance."
+    elif distinct:
+        reason += ". They are weak, but score clearly more than those of a randomly rewired copy."
     else:
         reason = "No clusters were found that chance does not explain."
         return _whole(ladder, reason)._replace(structureless=True)
-    return _choice(ladder, 1.0, ladder.deepen(1.0), reason)
+    return _choice(ladder, 1.0, found, reason)
 
 
 def _whole(ladder: Ladder, reason: str) -> Choice:

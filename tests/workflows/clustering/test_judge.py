@@ -1,0 +1,70 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphcert as gc
+from graphcert.problems import named
+from graphcert.problems.planted import planted_partition
+
+
+def test_optimal_labels_are_certified():
+    verdict = gc.judge(named.two_cliques(5), ["a"] * 5 + ["b"] * 5)
+    assert (verdict.optimal, verdict.status, verdict.better) == (True, "certified", None)
+    assert verdict.parameters == {"model": "modularity", "resolution": 1}
+
+
+def test_one_misplaced_node_is_disproved_by_labels_that_are_certified():
+    verdict = gc.judge(named.two_cliques(5), [0] * 6 + [1] * 4)
+    assert (verdict.optimal, verdict.status) == (False, "bounded")
+    assert verdict.clusters.sizes.tolist() == [6, 4]
+    assert (verdict.better.clusters.sizes.tolist(), verdict.better.status) == ([5, 5], "certified")
+    assert verdict.gap == pytest.approx(1 - verdict.value / verdict.better.value)
+    assert verdict.node_columns()["better_cluster"] == [0] * 5 + [1] * 5
+    assert "not the best" in verdict.explain()
+
+
+def test_sets_from_networkx_get_networkx_modularity():
+    network = nx.les_miserables_graph()
+    sets = nx.community.greedy_modularity_communities(network, weight="weight")
+    verdict = gc.judge(network, sets, resolution=1.5)
+    assert verdict.modularity == pytest.approx(
+        nx.community.modularity(network, sets, resolution=1.5)
+    )
+    assert verdict.value < verdict.better.value <= verdict.bound
+    assert sorted(map(sorted, verdict.to_sets())) == sorted(map(sorted, sets))
+
+
+def test_labels_that_nothing_beats_and_nothing_proves_are_left_open():
+    best = gc.cluster(named.karate(), resolution=1)
+    verdict = gc.judge(named.karate(), best.labels)
+    assert (verdict.optimal, verdict.status, verdict.better) == (None, "bounded", None)
+
+
+def test_planted_labels_are_proved_for_a_fitted_objective_unless_one_is_given():
+    planted = planted_partition([40] * 8, 0.7, 0.03, seed=1)
+    plain = gc.PartitionProblem(planted.graph)
+    assert not gc.certificates.certify_partition(plain, planted.labels).holds
+    verdict = gc.judge(planted.graph, planted.labels)
+    assert verdict.optimal
+    assert verdict.parameters["resolution"] != 1
+    assert "fitted" in verdict.explain()
+    fixed = gc.judge(planted.graph, planted.labels, resolution=1, time_limit=0.05)
+    assert fixed.parameters["resolution"] == 1
+
+
+def test_a_disconnected_cluster_is_judged_as_given():
+    graph = gc.as_graph([(0, 1), (2, 3)])
+    verdict = gc.judge(graph, [0, 0, 0, 0], bound=False)
+    assert (verdict.value, verdict.better.value) == (0, 2)
+    assert (verdict.optimal, verdict.status) == (False, "unproved")
+
+
+def test_outliers_stand_alone():
+    verdict = gc.judge(named.two_cliques(4), np.array([0, 0, 0, 0, 1, 1, -1, -1]))
+    assert verdict.clusters.sizes.tolist() == [4, 2, 1, 1]
+    assert "2 nodes" in verdict.notes[-1]
+
+
+def test_labels_of_the_wrong_length_are_refused():
+    with pytest.raises(gc.InputError, match="3 values"):
+        gc.judge(named.house(), [0, 1, 1])
