@@ -209,7 +209,7 @@ def main():
     scaling()
     plume()
     anywhere = {"Circles anywhere": random_circles(generator)}
-    study(default, groups | anywhere, generator, 40_000, 2048, 160)
+    study(default, groups | anywhere, generator, 40_000, 2048, 128)
     draws = (20_000, 1024, 256) if "--full" in sys.argv else (3000, 160, 40)
     study(default | others, groups, generator, *draws)
 

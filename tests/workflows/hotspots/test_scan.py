@@ -51,6 +51,11 @@ def test_two_planted_clusters_are_found_in_order(candidates):
     assert {node for node, weight in result.inclusion.items() if weight > 0.5} == CORNER | BAR
 
 
+def test_each_cluster_has_its_own_refinement():
+    first, second = scan(counts((CORNER, 3), (BAR, 2.5))).clusters[:2]
+    assert (set(first.certificate.refined), set(second.certificate.refined)) == (CORNER, BAR)
+
+
 def test_low_clusters_are_found_on_request():
     cases = counts((CORNER, 0.1), (BAR, 3))
     low = scan(cases, direction="low").clusters[0]

@@ -6,7 +6,7 @@ holds for the score (Σ_{i∈S} x_i)²/|S| of every set through that root that i
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,17 +31,24 @@ class Certificate:
     Attributes:
         solution: Its proved bracket; `solution.upper` is the bound.
         score: (Σ x_i)²/|S| of the cluster.
+        inclusion: The weight with which each row of the graph belongs to this cluster.
     """
 
     problem: SubgraphProblem
     solution: Solution
     score: float
+    inclusion: Floats = field(repr=False)
 
     @cached_property
     def refined(self) -> tuple[Hashable, ...]:
-        """The SDP's own outline: its masses, rounded to a connected set through the root."""
-        primal: Any = self.solution.primal
-        return round_masses(self.problem, primal.m).nodes
+        """The SDP's own outline, with the inclusion weights as signal and the same root and γ.
+
+        On the residuals, a γ this small lets the mass spread over the noise of the whole map.
+        """
+        graph, root, gamma = self.problem.graph, self.problem.root, self.problem.gamma
+        problem = SubgraphProblem(graph, self.inclusion, root=root, gamma=gamma)
+        primal: Any = solve(problem, tol=TOLERANCE).primal
+        return round_masses(problem, primal.m).nodes
 
     def explain(self, name: str = "the cluster") -> str:
         """The claim in words, with the bound rounded up."""
@@ -54,7 +61,9 @@ class Certificate:
         )
 
 
-def certify(graph: Graph, residuals: Floats, rows: Ints, time_limit: float | None) -> Certificate:
+def certify(
+    graph: Graph, residuals: Floats, inclusion: Floats, rows: Ints, time_limit: float | None
+) -> Certificate:
     """Solve the SDP for the cluster at these rows."""
     x = np.maximum(residuals, 0)
     root = graph.nodes[int(rows[x[rows].argmax()])]
@@ -62,4 +71,4 @@ def certify(graph: Graph, residuals: Floats, rows: Ints, time_limit: float | Non
     gamma = min(conductance(graph, [graph.nodes[i] for i in rows.tolist()], root), 1.0)
     problem = SubgraphProblem(graph, x, root=root, gamma=gamma)
     solution = solve(problem, tol=TOLERANCE, time_limit=time_limit)
-    return Certificate(problem, solution, float(x[rows].sum()) ** 2 / len(rows))
+    return Certificate(problem, solution, float(x[rows].sum()) ** 2 / len(rows), inclusion)

@@ -63,6 +63,9 @@ def null_statistics(
     callback: CountCallback | None,
 ) -> Floats:
     """T for each of `count` replicates, or for the first of them if the run is stopped."""
+    if count:
+        # The set-up is then done once, here, and not by each worker.
+        statistic.values(statistic.model.observed[None])
     step = BATCH * min(max(JOB_VALUES // (BATCH * len(statistic.model.observed)), 1), 8)
     batches = run_seeded(
         partial(_replicate, statistic),

@@ -69,7 +69,7 @@ class _Table:
             self._refuse(np.abs(column) > LARGEST_NUMBER, f"{what} is infinite or too large")
             if what != "values":
                 self._refuse(column < 0, f"{what} is negative", "Leave a missing value blank.")
-        self.blank = np.isnan(list(self.columns.values())).any(axis=0)
+        self.blank = np.isnan(sum(self.columns.values(), np.zeros(self.graph.n_nodes)))
         self._note(self.blank, "Blank or no data", "They count as unknown, not as zero.")
         for column in self.columns.values():
             column[self.blank] = 0
@@ -106,7 +106,7 @@ class _Table:
                 f"{what} is not 0 or 1",
                 "Counts need a population, expected counts or controls.",
             )
-            return Bernoulli(cases, 1.0 - self.blank)
+            return Bernoulli(cases, np.where(self.blank, 0.0, 1.0))
         for what, column in self.columns.items():
             self._refuse(column % 1 != 0, f"{what} is not whole", "Trials are counted.")
         [(what, other)] = others
@@ -120,7 +120,7 @@ class _Table:
         return Bernoulli(cases, trials)
 
     def gaussian(self) -> Model:
-        model = Gaussian(self.columns["values"], 1.0 - self.blank)
+        model = Gaussian(self.columns["values"], np.where(self.blank, 0.0, 1.0))
         if (n := model.total_exposure) > 1:
             # The largest of n normal values is near √(2 log n).
             self._note(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from graphcert.problems.align import NodeValues
-from graphcert.problems.arrays import Ints, frozen
+from graphcert.problems.arrays import Floats, Ints, frozen
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.problem import positive
@@ -85,8 +85,8 @@ def scan(
     if len(null) < replicates:
         notes += (f"Stopped after {len(null):,} of {replicates:,} replicates.",)
     data = replace(data, sign=statistic.model.sign)
-    weights, unknown = np.empty(graph.n_nodes), np.where(data.exposure > 0, 0, np.nan)
-    weights[rows] = np.max([finding.outline.inclusion for finding in found], axis=0)
+    unknown = np.where(data.exposure > 0, 0, np.nan)
+    weights = np.max([finding.outline.inclusion for finding in found], axis=0)[np.argsort(rows)]
     return ScanResult(
         graph=graph,
         model=data.name,
@@ -119,15 +119,19 @@ def _hotspot(
         statistic=finding.statistic,
         p_value=finding.p_value,
         positions=positions,
-        _certify=partial(_certify, graph, data, positions, _seconds_until(deadline)),
+        _certify=partial(
+            _certify, graph, data, inclusion[np.argsort(rows)], positions, _seconds_until(deadline)
+        ),
     )
 
 
-def _certify(graph: Graph, data: Model, positions: Ints, seconds: float | None) -> "Certificate":
+def _certify(
+    graph: Graph, data: Model, inclusion: Floats, positions: Ints, seconds: float | None
+) -> "Certificate":
     # A power study never asks, and so never loads the solver.
     from graphcert.workflows.hotspots.certificate import certify
 
-    return certify(graph, data.residuals(data.observed), positions, seconds)
+    return certify(graph, data.residuals(data.observed), inclusion, positions, seconds)
 
 
 def _seconds_until(deadline: float | None) -> float | None:

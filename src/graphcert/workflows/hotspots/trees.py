@@ -54,10 +54,10 @@ class RandomTrees(Candidates):
 
     @cached_property
     def _prior(self) -> Floats:
-        shares = self.shares * self.eligible
-        return BY_EXPOSURE * shares / shares.sum() + (1 - BY_EXPOSURE) * (
-            self.eligible / self.eligible.sum()
-        )
+        prior: Floats = np.zeros(len(self.shares))
+        shares = self.shares[self.eligible]
+        prior[self.eligible] = BY_EXPOSURE * shares / shares.sum() + (1 - BY_EXPOSURE) / len(shares)
+        return prior
 
     @cached_property
     def _forest(self) -> Forest:
