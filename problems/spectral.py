@@ -1,9 +1,9 @@
 """A spectral guess at the clusters. It only serves to choose weights, and proves nothing."""
 
 import math
+import warnings
 from collections.abc import Callable
 from numbers import Integral
-from typing import Literal
 
 import numpy as np
 from scipy import linalg
@@ -11,31 +11,30 @@ from scipy import linalg
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
+from graphcert.problems.memory import require_memory
 
-# Up to here LAPACK on the whole matrix is quicker than ARPACK.
+# Up to here LAPACK on the whole matrix is quicker than LOBPCG.
 DENSE_SIZE = 200
+# Clusters stand out in far fewer steps; a spectrum without gaps, like a path's, would take ages.
+LOBPCG_STEPS = 60
+MOST_CLUSTERS = 128
 LLOYD_STEPS = 10
 
 
-def extreme_eigenpairs(
-    product: Callable[[Floats], Floats], n: int, count: int, which: Literal["LA", "LM"]
+def top_eigenpairs(
+    product: Callable[[Floats], Floats], n: int, count: int
 ) -> tuple[Floats, Floats]:
-    """The largest ("LA") or largest in size ("LM") eigenpairs of a symmetric operator, in order.
-
-    `product` maps an n×k array to another.
-    """
-    if n <= max(DENSE_SIZE, 4 * count):
+    """Estimates of the largest eigenpairs of a symmetric operator on n×k arrays, largest first."""
+    require_memory(100 * n * count, "The spectral guess", "Give the weights, or fewer clusters.")
+    if n <= max(DENSE_SIZE, 5 * count):
         values, vectors = np.linalg.eigh(product(np.eye(n)))
     else:
-        from scipy.sparse.linalg import LinearOperator, eigsh
+        from scipy.sparse.linalg import lobpcg
 
-        start = np.random.default_rng(0).standard_normal(n)
-        # ARPACK cannot start on the zero operator.
-        if np.abs(product(start[:, None])).max() < 1e-9:
-            return np.zeros(count), np.eye(n, count)
-        operator = LinearOperator((n, n), matvec=lambda v: product(v.reshape(n, 1)), dtype=float)
-        values, vectors = eigsh(operator, count, which=which, v0=start, tol=1e-4)
-    order = np.argsort(-(np.abs(values) if which == "LM" else values))[:count]
+        start = np.random.default_rng(0).standard_normal((n, count))
+        with warnings.catch_warnings(action="ignore"):
+            values, vectors = lobpcg(product, start, tol=1e-2, maxiter=LOBPCG_STEPS)
+    order = np.argsort(-values)[:count]
     return values[order], vectors[:, order]
 
 
@@ -56,10 +55,10 @@ def spectral_guess(graph: Graph, n_clusters: int | None = None) -> Ints:
         return np.asarray(rho * (graph.adjacency @ V) - (rho**2 - 1 + degrees)[:, None] * V)
 
     count = n_clusters or min(n, 16)
-    values, vectors = extreme_eigenpairs(negated_hessian, n, count, "LA")
-    while n_clusters is None and values[-1] > 0 and count < n:
+    values, vectors = top_eigenpairs(negated_hessian, n, count)
+    while n_clusters is None and values[-1] > 0 and count < min(n, MOST_CLUSTERS):
         count = min(n, 2 * count)
-        values, vectors = extreme_eigenpairs(negated_hessian, n, count, "LA")
+        values, vectors = top_eigenpairs(negated_hessian, n, count)
     return _group_rows(vectors[:, : n_clusters or max(1, np.count_nonzero(values > 0))])
 
 

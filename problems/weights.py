@@ -12,7 +12,7 @@ from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import positive
-from graphcert.problems.spectral import extreme_eigenpairs, spectral_guess
+from graphcert.problems.spectral import spectral_guess, top_eigenpairs
 
 # λ‖P⊥AP⊥‖. Planted clusters are recovered from about 1.1 to 2, and most often here.
 KAPPA = 1.5
@@ -108,7 +108,7 @@ def noise_norm(graph: Graph, clusters: Clusters) -> float:
     def noise(V: Floats) -> Floats:
         V = V - clusters.average(V)
         V = V + np.asarray(graph.adjacency @ V)
-        return V - clusters.average(V)
+        return np.asarray(V - clusters.average(V))
 
-    values, _ = extreme_eigenpairs(noise, graph.n_nodes, 1, which="LM")
-    return max(abs(float(values[0])), 1.0)
+    values, _ = top_eigenpairs(lambda V: noise(noise(V)), graph.n_nodes, 1)
+    return math.sqrt(max(float(values[0]), 1.0))

@@ -1,35 +1,6 @@
-"""Awkward subgraph problems, and both certificates restated in exact arithmetic."""
+"""Both certificates of the subgraph SDP, restated in exact arithmetic."""
 
 from fractions import Fraction
-
-import numpy as np
-
-from graphcert import Graph, SubgraphProblem
-from graphcert.problems import named
-
-
-def awkward_problem(seed, max_nodes=40):
-    rng = np.random.default_rng(seed)
-    n = int(rng.integers(1, max_nodes))
-    later = np.arange(1, n + 1)
-    graph = [
-        lambda: named.path(n),
-        lambda: named.star(n),
-        lambda: named.grid(1 + n % 6, 1 + n // 6),
-        lambda: named.complete(1 + n // 4),
-        lambda: Graph.from_edges(n, *rng.integers(n, size=(2, n))),
-        lambda: Graph.from_edges(n + 1, later, (later * rng.random(n) ** 3).astype(int)),
-    ][seed % 6]()
-    n = graph.n_nodes
-    signal = [
-        rng.poisson(1, n),
-        np.ones(n),
-        np.arange(n) == rng.integers(n),
-        10 ** rng.uniform(-6, 6, n),
-        10 ** rng.uniform(-6, 6, n) * (rng.random(n) < 0.3),
-    ][seed % 5]
-    gamma = 0.01 * 200 ** rng.choice([0, 1, rng.random(), rng.random()])
-    return SubgraphProblem(graph, signal, root=int(rng.integers(n)), gamma=gamma)
 
 
 def assert_exactly_proved(bracket):

@@ -69,6 +69,11 @@ def alm(
     yield from iterate(splitting, goal, judge, check_every)
 
 
+def require_least_memory(n: int) -> None:
+    """Refuse a graph on which even the fitted dual point would not fit."""
+    require_dense_memory(n, FIT_ARRAYS, ADVICE)
+
+
 def _guess_and_fit(
     problem: ClusteringProblem, goal: Goal, clusters: Clusters
 ) -> Generator[Bracket | None, None, tuple[Clusters | Gram, Floats | None]]:
@@ -79,7 +84,7 @@ def _guess_and_fit(
     ):
         yield proved
         return clusters, None
-    require_dense_memory(n, FIT_ARRAYS, ADVICE)
+    require_least_memory(n)
     point = memberships(problem, clusters)
     yield (guess := check(problem, point))
 

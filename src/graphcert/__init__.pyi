@@ -20,6 +20,7 @@ from .problems.solution import Bracket as Bracket
 from .problems.solution import Progress as Progress
 from .problems.solution import Solution as Solution
 from .problems.subgraph import SubgraphProblem as SubgraphProblem
+from .proofs import Verdict as Verdict
 from .proofs import save_proof as save_proof
 from .proofs import verify as verify
 from .testing.harness import check_solver as check_solver
@@ -27,6 +28,7 @@ from .workflows.clustering.cluster import cluster as cluster
 from .workflows.clustering.judge import Judgement as Judgement
 from .workflows.clustering.judge import judge as judge
 from .workflows.clustering.result import ClusterResult as ClusterResult
+from .workflows.hotspots.result import Hotspot as Hotspot
 from .workflows.hotspots.result import ScanResult as ScanResult
 from .workflows.hotspots.scan import scan as scan
 from .workflows.result import Result as Result

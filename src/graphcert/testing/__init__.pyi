@@ -1,4 +1,5 @@
 from . import strategies as strategies
+from .awkward import awkward_problem as awkward_problem
 from .findings import Finding as Finding
 from .harness import SolverReport as SolverReport
 from .harness import assert_solves as assert_solves

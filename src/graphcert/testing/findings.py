@@ -88,7 +88,7 @@ def _answer(solver: UserSolver, problem: Problem) -> Floats | Fault:
 
 
 def _changed_field(problem: Problem, lent: Problem) -> str | None:
-    if (problem.graph.adjacency != lent.graph.adjacency).nnz:
+    if not np.array_equal(problem.graph.adjacency.toarray(), lent.graph.adjacency.toarray()):
         return "graph"
     for name, value in vars(lent).items():
         comparable = isinstance(value, np.ndarray | float) and hasattr(problem, name)

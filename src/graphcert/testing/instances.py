@@ -20,6 +20,12 @@ from graphcert.testing.reference import reference_cases
 KINDS = ("clustering", "partition", "subgraph")
 
 
+def require_kind(kind: str) -> None:
+    """Refuse a name that is no program's."""
+    if kind not in KINDS:
+        raise InputError(f"The program must be one of {', '.join(KINDS)}, not {kind!r}.")
+
+
 def fixed_problems(kind: str, rng: np.random.Generator) -> list[Problem]:
     """The reference cases, and problems on degenerate graphs."""
     triangle_and_more = Graph.from_edges(6, [0, 1, 2, 3], [1, 2, 0, 4])
@@ -43,15 +49,14 @@ def random_problem(kind: str, rng: np.random.Generator, max_nodes: int = 12) -> 
 
 
 def _problem_on(kind: str, graph: Graph, rng: np.random.Generator) -> Problem:
+    require_kind(kind)
     n = graph.n_nodes
     if kind == "clustering":
         return ClusteringProblem(graph, *(rng.integers(3, 25, 2) / 20))
     if kind == "partition":
         return PartitionProblem(graph, model="modularity" if rng.random() < 0.5 else "planted")
-    if kind == "subgraph":
-        root, gamma = int(rng.integers(n)), rng.integers(1, 11) / 10
-        return SubgraphProblem(graph, rng.poisson(1.5, n), root=root, gamma=gamma)
-    raise InputError(f"The program must be one of {', '.join(KINDS)}, not {kind!r}.")
+    root, gamma = int(rng.integers(n)), rng.integers(1, 11) / 10
+    return SubgraphProblem(graph, rng.poisson(1.5, n), root=root, gamma=gamma)
 
 
 def _arguments(problem: Problem, kept: Ints) -> dict[str, Any] | None:

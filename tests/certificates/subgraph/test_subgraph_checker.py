@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from subgraphs import assert_exactly_proved, awkward_problem
+from subgraphs import assert_exactly_proved
 
 from graphcert import Graph, InputError, SubgraphProblem, solve
 from graphcert.certificates.subgraph import elimination
@@ -14,6 +14,7 @@ from graphcert.certificates.subgraph.witnesses import (
     upper_bound,
 )
 from graphcert.problems import named
+from graphcert.testing import awkward_problem
 from graphcert.testing.reference import reference_cases
 
 
@@ -99,7 +100,7 @@ def test_each_violation_is_measured():
 
 @pytest.mark.parametrize("seed", range(30))
 def test_any_candidate_gives_a_true_bracket(seed):
-    rng, problem = np.random.default_rng(seed), awkward_problem(seed, max_nodes=15)
+    rng, problem = np.random.default_rng(seed), awkward_problem("subgraph", seed, max_nodes=15)
     n, spread = problem.graph.n_nodes, [1, 10, 150][seed % 3]
     M, F = rng.normal(1, 1, (2, n, n)) * 10 ** rng.uniform(-spread, spread, (2, n, n))
     for posed in (problem, general(problem, abs(M + M.T) ** 0.5 * (M * M.T > 0))):

@@ -2,11 +2,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from subgraphs import assert_exactly_proved, awkward_problem
+from subgraphs import assert_exactly_proved
 
 from graphcert import Graph, InputError, SubgraphProblem, solve
 from graphcert.problems import named
 from graphcert.solvers.saddle import solver
+from graphcert.testing import awkward_problem
 from graphcert.testing.reference import reference_cases
 
 
@@ -30,7 +31,7 @@ def test_every_reference_optimum_is_met(case):
 
 def test_awkward_problems_close_with_exact_proofs():
     for seed in range(300):
-        assert_exactly_proved(closed(awkward_problem(seed)))
+        assert_exactly_proved(closed(awkward_problem("subgraph", seed)))
 
 
 @pytest.mark.parametrize("gamma", [0.3, 1, 2])

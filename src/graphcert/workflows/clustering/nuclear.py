@@ -14,6 +14,7 @@ from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.alm.exact import exact_proof
 from graphcert.solvers.alm.labels import round_clusters, with_count
+from graphcert.solvers.alm.nuclear import require_least_memory
 from graphcert.solvers.driver import Callback
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.solving import solve
@@ -33,6 +34,7 @@ def cluster_nuclear(
     callback: Callback | None,
 ) -> ClusterResult:
     """Run program (2) under working weights, rescaled if they are plainly too small or large."""
+    require_least_memory(graph.n_nodes)
     goal = Goal(TOL, time.monotonic() + (time_limit or math.inf), seed)
     first = ClusteringProblem(graph, n_clusters=n_clusters)
     problem, solution, clusters = _solve_and_rescale(first, solver, goal, callback)
