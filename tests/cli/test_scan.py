@@ -28,6 +28,12 @@ def test_a_table_with_a_blank_an_island_and_leading_zeros(command, capsys, tmp_p
     assert {row["node"] for row in rows if row["cluster"] == "1"} == {"012", "013", "014"}
 
 
+def test_the_proof_verifies(command, tmp_path):
+    proof = str(tmp_path / "cluster.proof")
+    assert main([*command, "--cases", "deaths", "--population", "people", "--proof", proof]) == 0
+    assert main(["verify", proof]) == 0
+
+
 def test_alarms_as_json(command, capsys):
     assert main([*command, "--value", "alarm", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)

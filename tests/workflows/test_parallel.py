@@ -35,8 +35,11 @@ def test_a_stopped_run_returns_the_first_outcomes(stop, workers):
         if done == 3:
             raise stop
 
-    stopped = run_seeded(noisy, range(50), workers=workers, threads=True, callback=callback)
-    assert stopped == run_seeded(noisy, range(3), workers=1)
+    saved = []
+    stopped = run_seeded(
+        noisy, range(50), workers=workers, threads=True, callback=callback, each=saved.append
+    )
+    assert stopped == saved == run_seeded(noisy, range(3), workers=1)
 
 
 def test_the_time_limit_stops_the_run():

@@ -14,7 +14,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from graphcert.problems.errors import InputError
-from graphcert.problems.problem import positive
+from graphcert.problems.problem import positive, valid_seed
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -39,6 +39,7 @@ def run_seeded(
     threads: bool = False,
     time_limit: float | None = None,
     callback: CountCallback | None = None,
+    each: Callable[[Outcome], object] | None = None,
 ) -> list[Outcome]:
     """`job(item, generator)` for each item, in order.
 
@@ -50,10 +51,11 @@ def run_seeded(
         workers: By default what `joblib.parallel_config` says, or else all cores.
         threads: Prefer threads to processes, for a job that releases the GIL.
         time_limit: Seconds, checked after each job.
+        each: Called with every outcome, in order, as it arrives; for example to save it.
     """
     seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
     deadline = time.monotonic() + seconds
-    seed = whole(seed, "The seed", least=0)
+    seed = valid_seed(seed)
     workers = None if workers is None else whole(workers, "The number of workers", least=1)
     if not items:
         return []
@@ -71,6 +73,8 @@ def run_seeded(
     try:
         for outcome in stream:
             outcomes.append(outcome)
+            if each is not None:
+                each(outcome)
             if callback is not None:
                 callback(len(outcomes), len(items))
             if time.monotonic() >= deadline:

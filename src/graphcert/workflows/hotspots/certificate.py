@@ -14,6 +14,7 @@ import numpy as np
 
 from graphcert.certificates.subgraph.connectivity import conductance
 from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.figures import at_least
 from graphcert.problems.graph import Graph
 from graphcert.problems.solution import Solution
 from graphcert.problems.subgraph import SubgraphProblem
@@ -52,11 +53,11 @@ class Certificate:
 
     def explain(self, name: str = "the cluster") -> str:
         """The claim in words, with the bound rounded up."""
-        bound = np.ceil(10 * self.solution.upper) / 10
+        bound = at_least(self.solution.upper, 6)
         return (
             f"The SDP proves that no set through {self.problem.root} that is as well connected as "
-            f"{name} (conductance {self.problem.gamma:.3g}) scores above {bound:,.1f}, where "
-            f"{name} scores {self.score:,.1f}. The score is (sum of positive residuals)²/size; "
+            f"{name} (conductance {self.problem.gamma:.3g}) scores above {bound}, where "
+            f"{name} scores {self.score:.6g}. The score is (sum of positive residuals)²/size; "
             "the bound says nothing about the likelihood ratio or the p-value."
         )
 
