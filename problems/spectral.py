@@ -38,6 +38,17 @@ def top_eigenpairs(
     return values[order], vectors[:, order]
 
 
+def norm_estimate(product: Callable[[Floats], Floats], n: int) -> float:
+    """An estimate, from below, of the norm of a symmetric operator on n×k arrays."""
+    start = np.random.default_rng(0).standard_normal((n, 1))
+    # LOBPCG's tolerance is absolute, so the operator is brought to a size of about 1.
+    size = float(np.linalg.norm(product(start)) / np.linalg.norm(start))
+    if size == 0:
+        return 0.0
+    values, _ = top_eigenpairs(lambda V: product(product(V) / size) / size, n, 1)
+    return size * math.sqrt(float(values[0]))
+
+
 def spectral_guess(graph: Graph, n_clusters: int | None = None) -> Ints:
     """Labels from the Bethe Hessian (ρ² − 1)I − ρA + D, where ρ² is the mean excess degree.
 

@@ -12,7 +12,7 @@ from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import positive
-from graphcert.problems.spectral import spectral_guess, top_eigenpairs
+from graphcert.problems.spectral import norm_estimate, spectral_guess
 
 # λ‖P⊥AP⊥‖. Planted clusters are recovered from about 1.1 to 2, and most often here.
 KAPPA = 1.5
@@ -110,5 +110,4 @@ def noise_norm(graph: Graph, clusters: Clusters) -> float:
         V = V + np.asarray(graph.adjacency @ V)
         return np.asarray(V - clusters.average(V))
 
-    values, _ = top_eigenpairs(lambda V: noise(noise(V)), graph.n_nodes, 1)
-    return math.sqrt(max(float(values[0]), 1.0))
+    return max(norm_estimate(noise, graph.n_nodes), 1.0)

@@ -29,7 +29,7 @@ from graphcert.certificates.subgraph.slack import (
     width,
 )
 from graphcert.problems.arrays import EPS, Floats
-from graphcert.problems.spectral import extreme_eigenpairs
+from graphcert.problems.spectral import norm_estimate
 from graphcert.problems.subgraph import Sparse, SubgraphProblem
 
 StepRule: TypeAlias = Literal["local", "adaptive", "textbook"]
@@ -154,7 +154,6 @@ class Descent:
             self.squares += float(np.sum(np.asarray(G @ X_factor) ** 2)) + FLOOR * size + EPS**2
             G.data *= LOCAL_FACTOR * math.sqrt(math.log(n) / self.squares)
         elif self.rule == "adaptive":
-            values, _ = extreme_eigenpairs(lambda V: np.asarray(G @ V), n, 1, "LM")
-            self.squares += float(values[0]) ** 2
+            self.squares += norm_estimate(lambda V: np.asarray(G @ V), n) ** 2
             self.eta = 3 * math.sqrt(math.log(n) / self.squares)
         self.total = self.total + G
