@@ -50,7 +50,7 @@ def test_the_exact_matrices_are_those_of_the_solvers():
         assert case.Q().astype(float) == pytest.approx(problem.Q(M).toarray())
         pseudoinverse = np.linalg.pinv(case.L_G().astype(float), rtol=1e-12)
         assert case.pseudoinverse.astype(float) == pytest.approx(pseudoinverse, abs=1e-6)
-        resistances = np.where(case.reached, case.printed_resistances.astype(float), np.inf)
+        resistances = case.resistances.astype(float)
         assert resistances == pytest.approx(effective_resistances(case.graph, case.root, M))
 
 
@@ -104,3 +104,13 @@ def test_a_tie_between_optima_is_undecided():
 def test_bad_instances_are_refused(name, given, message):
     with pytest.raises(gc.InputError, match=message):
         STATEMENTS[name].check(**given)
+
+
+def test_a_large_instance_uses_floats_or_is_undecided():
+    given = {"root": 0, "gamma": "1/1000", "factor": np.ones(200)}
+    assert STATEMENTS["inequality_12"].check(named.path(200), **given).margin == pytest.approx(
+        2 * 1000**2 - 2 * 198, abs=1e-3
+    )
+    assert (
+        STATEMENTS["inequality_12_at_root"].check(named.path(200), **given).outcome == "undecided"
+    )

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,9 +105,7 @@ def test_lemma_4_1_on_a_star_with_a_leaf_as_root():
     given = {"root": 1, "gamma": 1, "factor": np.eye(101)[0]}
     printed = STATEMENTS["lemma_4_1"].check(named.star(100), **given)
     assert printed.margin == pytest.approx(2 - 50.5)
-    repaired = STATEMENTS["lemma_4_1_repaired"].check(
-        named.star(60), **given | {"factor": np.eye(61)[0]}
-    )
+    repaired = STATEMENTS["lemma_4_1_repaired"].check(named.star(100), **given)
     assert (repaired.outcome, repaired.margin) == ("holds", 0)
 
 
@@ -154,3 +153,11 @@ def test_a_statement_in_probability_gives_its_interval():
     frequency = check(n=10, N=1000, density=0.1).frequency
     assert frequency.low == pytest.approx(math.pow(5e-7, 1 / 2000))
     assert check(n=1000, density=0.1, trials=100).outcome == "undecided"
+
+
+def test_the_manual_lists_every_statement_as_it_is_declared():
+    page = (Path(__file__).parents[2] / "docs" / "theory.md").read_text(encoding="utf-8")
+    rows = {row.split("`")[1]: row for row in page.splitlines() if row.startswith("| `")}
+    for name, statement in STATEMENTS.items():
+        assert f"| {statement.source} | `{statement.over.__name__}` |" in rows[name]
+        assert ("**false**" in rows[name]) == statement.known_false

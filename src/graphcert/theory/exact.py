@@ -16,8 +16,8 @@ Matrix: TypeAlias = NDArray[Any]
 
 # A factor that keeps the quotient of two ints exact.
 ONE = mpq(1)
-# Elimination takes a few seconds at this size when the entries have 17 digits.
-MAX_ELIMINATED = 100
+# The most rows⁴ × bits in an entry. Elimination then takes about five seconds.
+MAX_WORK = 2e9
 
 
 def rational(value: Any, name: str = "The number") -> Number:
@@ -76,7 +76,8 @@ def inverse(X: Matrix) -> Matrix:
 
 
 def _require_small(X: Matrix) -> None:
-    if len(X) > MAX_ELIMINATED:
-        raise TooLargeError(
-            f"Exact elimination is limited to {MAX_ELIMINATED} rows, and this needs {len(X):,}."
-        )
+    if len(X) < 20:
+        return
+    bits = max(abs(x.numerator * x.denominator) for x in map(mpq, X.flat)).bit_length()
+    if len(X) ** 4 * (bits + 1) > MAX_WORK:
+        raise TooLargeError(f"{len(X):,} rows are too many for exact elimination")

@@ -28,10 +28,10 @@ class Coverage(NamedTuple):
     def __str__(self) -> str:
         parts = []
         if self.all_choices:
-            parts.append(f"every graph of up to {self.all_choices} nodes with every choice")
+            parts.append(f"all graphs and choices to {self.all_choices} nodes")
         if self.all_graphs > self.all_choices:
-            parts.append(f"every graph of up to {self.all_graphs} nodes with one random choice")
-        return "; ".join([*parts, f"{self.samples:,} random instances"])
+            parts.append(f"all graphs with one choice to {self.all_graphs} nodes")
+        return "; ".join([*parts, f"{self.samples:,} random"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from gmpy2 import mpq
 
+from graphcert.certificates.subgraph.resistance import effective_resistances
 from graphcert.problems.arrays import Bools, Floats, frozen
-from graphcert.problems.errors import InputError
+from graphcert.problems.errors import InputError, TooLargeError
 from graphcert.problems.graph import Graph
 from graphcert.theory.claims import Verdict, semidefinite
 from graphcert.theory.exact import Matrix, Number, inverse, rational
@@ -91,8 +92,16 @@ class Rooted(OnGraph):
         return frozen(np.asarray(L[r, r] - 2 * L[r] + L.diagonal()))
 
     @cached_property
+    def resistances(self) -> Matrix:
+        """R_ri, which is infinite where no path leads to r; floats if the graph is large."""
+        try:
+            return frozen(np.where(self.reached, self.printed_resistances, math.inf))
+        except TooLargeError:
+            return frozen(effective_resistances(self.graph, self.root, self.M.astype(float)))
+
+    @cached_property
     def reached(self) -> Bools:
-        """The nodes that edges with M_ij > 0 join to the root. Elsewhere R_ri is infinite."""
+        """The nodes that edges with M_ij > 0 join to the root."""
         return frozen(np.asarray(self.components(self.L_G() != 0)[self.root]))
 
     def is_connected(self, nodes: Bools) -> bool:

@@ -8,17 +8,15 @@ import numpy as np
 
 from graphcert.theory.claims import Claim, assume, at_most, both, iff, semidefinite
 from graphcert.theory.declaring import statement
-from graphcert.theory.exact import Number
+from graphcert.theory.exact import Matrix, Number
 from graphcert.theory.instances.points import Point
 
 
-def _printed_12(case: Point) -> Claim:
-    return at_most((case.currents * case.printed_resistances).max(), 1 / case.tau)
-
-
-def _true_12(case: Point) -> Claim:
-    """(12) with R_ri = ∞ wherever no path leads to the root."""
-    return bool(case.reached[case.currents > 0].all()) and _printed_12(case)
+def _twelve(case: Point, resistances: Matrix) -> Claim:
+    voltages = (
+        current * R for current, R in zip(case.currents, resistances, strict=True) if current
+    )
+    return at_most(max(voltages, default=0), 1 / case.tau)
 
 
 def _root_energy(case: Point) -> Number:
@@ -38,20 +36,20 @@ def block_form(case: Point) -> Claim:
 def inequality_12(case: Point) -> Claim:
     """Q_γ(M) ⪰ 0 implies (12) at every node, with the printed pseudoinverse or with R_ri = ∞."""
     assume(case.feasible)
-    return _true_12(case)
+    return _twelve(case, case.resistances)
 
 
 @statement(Point, "ours", known_false=True)
 def inequality_12_converse(case: Point) -> Claim:
     """(12) at every node, with R_ri = ∞ off the root's component, implies Q_γ(M) ⪰ 0."""
-    assume(_true_12(case))
+    assume(_twelve(case, case.resistances))
     return case.feasible
 
 
 @statement(Point, "printed", known_false=True)
 def inequality_12_connects(case: Point) -> Claim:
     """(12) with the printed pseudoinverse forces a path from the root to each node with current."""
-    assume(_printed_12(case))
+    assume(_twelve(case, case.printed_resistances))
     return case.reached[case.currents > 0].all()
 
 
@@ -66,13 +64,13 @@ def _submatrices(case: Point) -> Claim:
 @statement(Point, "printed", known_false=True)
 def inequality_12_schur(case: Point) -> Claim:
     """The submatrices 𝒜_i are ⪰ 0 just when (12) holds with the printed pseudoinverse."""
-    return iff(_submatrices(case), _printed_12(case))
+    return iff(_submatrices(case), _twelve(case, case.printed_resistances))
 
 
 @statement(Point, "ours")
 def inequality_12_schur_repaired(case: Point) -> Claim:
     """They are ⪰ 0 just when (12) holds with R_ri = ∞ off the root's component."""
-    return iff(_submatrices(case), _true_12(case))
+    return iff(_submatrices(case), _twelve(case, case.resistances))
 
 
 @statement(Point, "printed", known_false=True)
