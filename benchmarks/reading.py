@@ -9,13 +9,14 @@ import igraph
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 from timing import print_table, timed
 
 import graphcert as gc
 from graphcert.problems import named, planted_partition
 
 PEAK = """
-import sys, graphcert, polars, psutil
+import sys, psutil, graphcert.files.long_text
 before = psutil.Process().memory_info().rss
 graphcert.read_graph(sys.argv[1])
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
@@ -39,16 +40,26 @@ def pandas_codes(csv, engine):
     return pd.factorize(pd.concat([frame["source"], frame["target"]]))
 
 
+def pandas_matrix(csv):
+    """What `read_graph` delivers, less the sorted names: each edge once in each direction."""
+    codes, names = pandas_codes(csv, "pyarrow")
+    ends = codes.astype(np.int32).reshape(2, -1)
+    arcs = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(names),) * 2)
+    return arcs.maximum(arcs.T)
+
+
 def reading_row(folder, n_nodes, n_edges):
     csv, ncol = write_edges(folder, n_nodes, n_edges)
-    ours = timed(lambda: gc.read_graph(csv).n_edges, 3)[0]
-    arrow = timed(lambda: pandas_codes(csv, "pyarrow")[0].size, 3)[0]
-    default = timed(lambda: pandas_codes(csv, "c")[0].size)[0]
-    ncol = timed(lambda: igraph.Graph.Read_Ncol(str(ncol), directed=False).ecount())[0]
+    ours = timed(lambda: gc.read_graph(csv).n_edges, 5)[0]
+    peers = [
+        timed(lambda: pandas_codes(csv, "pyarrow")[0].size, 5)[0],
+        timed(lambda: pandas_codes(csv, "c")[0].size)[0],
+        timed(lambda: igraph.Graph.Read_Ncol(str(ncol), directed=False).ecount())[0],
+        timed(lambda: pandas_matrix(csv).nnz, 3)[0],
+    ]
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, csv]))
-    seconds = [f"{time:.2f} s" for time in (ours, arrow, default, ncol)]
-    ratio = ours / min(arrow, default, ncol)
-    return f"{n_nodes:,}", f"{n_edges:,}", *seconds, f"{ratio:.2f}", f"{peak / n_edges:.0f}"
+    ratios = [f"{peer:.2f} s ({ours / peer:.2f})" for peer in peers]
+    return f"{n_nodes:,}", f"{n_edges:,}", f"{ours:.2f} s", *ratios, f"{peak / n_edges:.0f}"
 
 
 def conversion_rows():
@@ -92,9 +103,15 @@ def command_rows(folder):
 
 def main(folder):
     sizes = [(10**5, 10**6), (10**5, 10**7)] + [(10**6, 10**7)] * ("--full" in sys.argv)
-    peers = ["pandas (PyArrow engine) + factorize", "pandas (C engine) + factorize", "igraph"]
+    peers = [
+        "pandas (PyArrow engine) + factorize",
+        "pandas (default engine) + factorize",
+        "igraph",
+        "pandas (PyArrow engine) + factorize + SciPy matrix",
+    ]
+    print("In brackets: the time of read_graph as a share of the peer's.")
     print_table(
-        ["Nodes", "Edges", "read_graph", *peers, "Ratio to the fastest", "Peak bytes per edge"],
+        ["Nodes", "Edges", "read_graph", *peers, "Peak bytes per edge"],
         (reading_row(folder, *size) for size in sizes),
     )
     print_table(["SciPy matrix", "Entries", "as_graph", "One copy", "Ratio"], conversion_rows())

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphcert.problems.errors import TooLargeError
+from graphcert.problems.names import counted
 
 # Asking the system costs more than solving a small problem.
 ALWAYS_AVAILABLE = 2**27
@@ -52,7 +53,7 @@ def require_memory(size: float, task: str, advice: str) -> None:
 
 def require_graph_size(n_nodes: int, n_edges: int) -> None:
     """Refuse a graph past the limits, before anything of its size is made."""
-    graph = f"A graph of {n_nodes:,} nodes and {n_edges:,} edges"
+    graph = f"A graph of {counted(n_nodes, 'node')} and {counted(n_edges, 'edge')}"
     if n_nodes > MAX_NODES or n_edges > MAX_EDGES:
         raise TooLargeError(
             f"{graph} is past the limits of {MAX_NODES:,} nodes and {MAX_EDGES:,} edges."

@@ -55,6 +55,7 @@ VARIANTS = {
     "cr": table("{},{}\r"),
     "no last line break": CLEAN.rstrip(),
     "snap": "# Graph, undirected\n# FromNodeId\tToNodeId\n" + table("{}\t{}\n#cut\n", None),
+    "long preamble": "# About this file\n" * 2000 + CLEAN,
     "joined files": table(rows=ROWS[:2]) + "\ufeff" + table(rows=ROWS[2:]),
     "pandas index": pd.DataFrame(ROWS, columns=["x", "y"]).to_csv(),
     "r row names": '"x" "y"\n'
@@ -86,11 +87,13 @@ def test_a_variant_gives_the_clean_graph(variant, saved, edges_of):
     assert edges_of(graph) == EDGES
 
 
-@pytest.mark.parametrize("form", ["{},{},{}\n", "{} {} {}\r\n", '"{}";"{}";{}\n'])
+@pytest.mark.parametrize(
+    "form", ["{},{},{}\n", "{} {} {}\r\n", '"{}";"{}";{}\n', "{0}, {1}, {2}.{1}0{1}1\n"]
+)
 def test_a_long_file_is_split_by_polars_as_by_csv(form, saved, monkeypatch):
     rng = np.random.default_rng(0)
     rows = [(f"é{u}", v, w) for u, v, w in rng.integers(1, 900, (8000, 3))]
-    path = saved(table(form, ("from", "to", "weight"), rows))
+    path = saved(table(form, None, rows) + "\n")
     expected = read_graph(path)
     monkeypatch.setattr(delimited, "LONG_FILE", 0)
     monkeypatch.setattr(long_text, "PIECE", 3000)
@@ -201,6 +204,7 @@ def test_an_option_settles_a_doubtful_header(saved):
     ("content", "message"),
     [
         ("", "The file is empty"),
+        ("# nothing\n\n\n", "The file is empty"),
         ("# nothing\n", "The file is empty"),
         ("source,target\n", "header but no edges"),
         ("1\n2\n3\n", "two columns"),

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from graphcert.files.grid import Grid
 from graphcert.files.opening import parsing, require_room_to_parse
@@ -18,7 +19,8 @@ from graphcert.problems.names import counted, quoted
 
 # `csv` reads this much in the time that importing Polars and Numba takes.
 LONG_FILE = 2**22
-_HEAD = 2**15
+# The head holds this many bytes of rows, after at most so many of comments.
+_HEAD, _PREAMBLE = 2**15, 2**20
 # Bytes of memory per byte of text, with short names.
 _GROWTH = 30
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -30,7 +32,8 @@ _WITH_DICT = re.compile(rb" \{(?:[^\n]*?'weight': (?:np\.\w+\()?([^,})]+))?[^\n]
 
 def read_delimited(content: bytes, separator: str | None) -> Grid:
     """The cells of UTF-8 text, without its comments."""
-    cut = content.find(b"\n", _HEAD) + 1 or len(content)
+    first_row = re.search(rb"(?m)^[^#%\r\n]", content[:_PREAMBLE])
+    cut = content.find(b"\n", _HEAD + (first_row.start() if first_row else 0)) + 1 or len(content)
     if re.match(rb"[^\s,;]+ [^\s,;]+ \{('.*)?\}\r?$", content[:cut], re.M):
         return read_delimited(_without_dicts(content), " ")
     lines = list(_lines(content[:cut]))
@@ -38,7 +41,8 @@ def read_delimited(content: bytes, separator: str | None) -> Grid:
     if len(content) > max(LONG_FILE, cut) and content.count(b'"', 0, cut) % 2 == 0:
         from graphcert.files.long_text import with_tail
 
-        if (grid := with_tail(_parsed(content[:cut], sep), content, cut)) is not None:
+        head = _parsed(content[:cut], sep)
+        if head.width and (grid := with_tail(head, content, cut)) is not None:
             return grid
     return _parsed(content, sep)
 
@@ -61,8 +65,8 @@ def _named(separator: str) -> str:
 
 def _sniffed(lines: Sequence[str]) -> str:
     """The sign that parts most lines, and most evenly. `csv.Sniffer` is misled by titles."""
-    bare = [re.sub(r'"[^"]*"', "_", line) for line in lines[:300] if not _COMMENT.match(line)]
-    bare = [line for line in bare if line.strip()] or [""]
+    rows = (line for line in lines if line.strip() and not _COMMENT.match(line))
+    bare = [re.sub(r'"[^"]*"', "_", line) for line in islice(rows, 300)] or [""]
 
     def parted(sep: str | None) -> tuple[int, int]:
         widths = Counter(width for line in bare if (width := len(line.split(sep))) > 1)

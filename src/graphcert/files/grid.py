@@ -3,14 +3,14 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from graphcert.files.opening import require_room_to_parse
-from graphcert.problems.arrays import Ints
+from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.errors import InputError
 from graphcert.problems.names import listed, quoted
 
@@ -29,7 +29,9 @@ class Grid:
 
     Attributes:
         texts: The distinct cells, without the spaces around them. The first is the blank.
-        codes: The position in `texts` of each cell, as columns × rows.
+        codes: The position in `texts` of each cell, as columns × rows. A negative one is a
+            position in `floats`, from the end.
+        floats: The measurements in a long file, which are too many to be worth holding as text.
         separator: What parted the cells in a text file, which hints at its decimal mark.
         header: The names of the columns, once they are known.
         comment: The comment just above the first row, which may name the columns.
@@ -38,6 +40,7 @@ class Grid:
 
     texts: Sequence[str]
     codes: Ints
+    floats: Floats = field(default_factory=lambda: np.empty(0))
     separator: str = ""
     header: Sequence[str] | None = None
     comment: Sequence[str] = ()
@@ -71,7 +74,7 @@ class Grid:
         return not self.codes.all()
 
     def decoded(self, codes: Ints) -> list[str]:
-        return [self.texts[code] for code in codes.tolist()]
+        return [self.texts[k] if k >= 0 else str(self.floats[k]) for k in codes.tolist()]
 
     def row(self, i: int) -> list[str]:
         return self.decoded(self.codes[:, i])
@@ -80,10 +83,10 @@ class Grid:
         return self.decoded(self.codes[k])
 
     def used(self, codes: Ints) -> Ints:
-        """The distinct codes among these, in rising order."""
-        seen = np.zeros(len(self.texts), bool)
+        """The distinct codes of texts among these, in rising order."""
+        seen = np.zeros(len(self.texts) + len(self.floats), bool)
         seen[codes] = True
-        return np.flatnonzero(seen)
+        return np.flatnonzero(seen[: len(self.texts)])
 
     def distinct(self, codes: Ints) -> list[str]:
         return self.decoded(self.used(codes))
@@ -118,7 +121,7 @@ class Grid:
     def trimmed(self, is_header: HeaderTest) -> "Grid":
         """Without empty rows and columns, a title above the table and footnotes below it."""
         grid = self._without_margins() if self.has_blanks else self
-        if len(grid) == 0:
+        if grid.codes.size == 0:
             raise InputError("The file is empty: it has no rows of data.")
         if start := grid._title_rows(is_header):
             title = [" ".join(filter(None, grid.row(i))) for i in range(start)]

@@ -5,11 +5,13 @@ cells. That is faster than Polars' categorical type, whose table is behind a loc
 Every cell is then compared with the text of its code, so equal hashes cannot merge two names.
 """
 
+import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,7 +19,7 @@ from numpy.typing import NDArray
 
 from graphcert.files.grid import Grid, encode
 from graphcert.files.opening import require_room_to_parse
-from graphcert.problems.arrays import Ints
+from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.compiled import kernel
 
 # Long enough to hide the cost of a call, short enough that its memory is reused while in cache.
@@ -26,6 +28,7 @@ PIECE = 2**21
 _GROWTH = 6
 # More would only wait for the table, which one thread fills.
 _THREADS = min(pl.thread_pool_size(), 4)
+_LONG_DECIMAL = re.compile(r"-?\d+\.\d{4,}([eE][+-]\d+)?")
 
 Hashes = NDArray[np.uint64]
 
@@ -34,41 +37,60 @@ class _IrregularError(Exception):
     """Polars would not split this text as the `csv` module does."""
 
 
+class _Piece(NamedTuple):
+    """The cells of some rows, column after column: the texts, their hashes, and the floats."""
+
+    cells: pl.Series
+    hashes: Hashes
+    floats: Floats
+
+
 def with_tail(head: Grid, content: bytes, cut: int) -> Grid | None:
     """The head with the rows after position `cut`, or None if they are not regular."""
     require_room_to_parse(_GROWTH * len(content))
-    book, blocks, checks = _Codebook(), [], []
+    measured = np.array([_is_measured(head, k) for k in range(head.width)], bool)
+    split = partial(_split, sep=head.separator, measured=measured.tolist())
+    book, blocks, floats, checks = _Codebook(), [], [], []
     try:
         with ThreadPoolExecutor(_THREADS) as pool:
-            for cells, hashes in _split_pieces(pool, content, cut, head.separator, head.width):
-                found = book.codes(cells, hashes)
-                checks.append(pool.submit(_agree, book.texts, found, cells))
-                blocks.append(found.reshape(head.width, -1))
+            for piece in _read_ahead(pool, split, content, cut):
+                found = book.codes(piece.cells, piece.hashes)
+                checks.append(pool.submit(_agree, book.texts, found, piece.cells))
+                blocks.append(found.reshape(np.count_nonzero(~measured), -1))
+                floats.append(piece.floats)
     except (_IrregularError, pl.exceptions.PolarsError):
         return None
-    # A line break may be a quote left open. Between spaces, a blank means that cells have moved.
-    odd = book.texts.str.contains("[\r\n]|^$" if head.separator == " " else "[\r\n]")
-    if odd.any() or not all(check.result() for check in checks):
+    # A line break within a cell may be a quote left open.
+    if book.texts.str.contains("[\r\n]").any() or not all(check.result() for check in checks):
         return None
     known = {text: code for code, text in enumerate(head.texts)}
     recoded = encode(book.texts.to_list(), known)
-    codes = np.empty((head.width, len(head) + sum(block.shape[1] for block in blocks)), np.int32)
+    values = np.concatenate([np.empty((measured.sum(), 0)), *floats], axis=1)
+    codes = np.empty((head.width, len(head) + values.shape[1]), np.int32)
     codes[:, : len(head)], start = head.codes, len(head)
+    codes[measured, start:] = np.arange(-values.size, 0, dtype=np.int32).reshape(values.shape)
     for block in blocks:
-        codes[:, start : start + block.shape[1]] = recoded.take(block)
+        codes[~measured, start : start + block.shape[1]] = recoded.take(block)
         start += block.shape[1]
-    return replace(head, texts=list(known), codes=codes)
+    return replace(head, texts=list(known), codes=codes, floats=values.ravel())
 
 
-def _split_pieces(
-    pool: ThreadPoolExecutor, content: bytes, start: int, sep: str, width: int
-) -> Iterator[tuple[pl.Series, Hashes]]:
-    """The cells of each piece, column after column, with their hashes. A few are read ahead."""
-    ahead: deque[Future[tuple[pl.Series, Hashes]]] = deque()
-    while ahead or start < len(content):
-        while start < len(content) and len(ahead) <= _THREADS:
-            stop = content.find(b"\n", start + PIECE) + 1 or len(content)
-            ahead.append(pool.submit(_split, content[start - 1 : stop], sep, width))
+def _is_measured(head: Grid, k: int) -> bool:
+    """Whether a later column holds long decimals, which hardly repeat and have a plain point."""
+    cells = head.decoded(head.codes[k, -20:])
+    return k >= 2 and 2 * sum(map(bool, map(_LONG_DECIMAL.fullmatch, cells))) > len(cells)
+
+
+def _read_ahead(
+    pool: ThreadPoolExecutor, split: Callable[[bytes], _Piece], content: bytes, start: int
+) -> Iterator[_Piece]:
+    ahead: deque[Future[_Piece]] = deque()
+    # Polars refuses a piece without rows, so the empty lines at the end are left out.
+    end = len(content) - len(content[-1024:]) + len(content[-1024:].rstrip(b"\r\n"))
+    while ahead or start < end:
+        while start < end and len(ahead) <= _THREADS:
+            stop = content.find(b"\n", start + PIECE, end) + 1 or end
+            ahead.append(pool.submit(split, content[start - 1 : stop]))
             start = stop
         yield ahead.popleft().result()
 
@@ -77,19 +99,28 @@ def _agree(texts: pl.Series, codes: Ints, cells: pl.Series) -> bool:
     return texts.gather(codes.view(np.uint32)).equals(cells)
 
 
-def _split(piece: bytes, sep: str, width: int) -> tuple[pl.Series, Hashes]:
-    """`piece` opens with the line break before its first row."""
+def _split(text: bytes, sep: str, measured: list[bool]) -> _Piece:
+    """`text` opens with the line break before its first row."""
     # A sign is looked for alone first, which is many times faster than looking for a pair.
     pairs = [(b"#", b"\n#"), (b"%", b"\n%"), (b"`", b"\n`"), (b'"', b' "'), (b'"', b'" ')]
-    if any(sign in piece and pair in piece for sign, pair in pairs):
+    if any(sign in text and pair in text for sign, pair in pairs):
         raise _IrregularError
-    if (sep == " " and b"\t" in piece) or (b'"' in piece and piece.count(b'"') % 2):
+    if (sep == " " and b"\t" in text) or (b'"' in text and text.count(b'"') % 2):
         raise _IrregularError
-    schema: Any = dict.fromkeys(map(str, range(width)), pl.String)
-    frame = pl.read_csv(piece, has_header=False, separator=sep, skip_lines=1, schema=schema)
-    cells = pl.concat(frame.get_columns(), rechunk=False)
-    cells = cells.fill_null("") if cells.has_nulls() else cells
-    return cells, cells.hash().to_numpy(writable=True)
+    schema: Any = dict.fromkeys(map(str, range(len(measured))), pl.String)
+    frame = pl.read_csv(text, has_header=False, separator=sep, skip_lines=1, schema=schema)
+    if any(column.has_nulls() for column in frame):
+        if sep == " " or any(measured):
+            frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+        # Between spaces, a blank means that cells have moved.
+        if sep == " " and any(column.has_nulls() for column in frame):
+            raise _IrregularError
+        frame = frame.fill_null("")
+    columns = list(zip(frame, measured, strict=True))
+    cells = pl.concat([column for column, numeric in columns if not numeric], rechunk=False)
+    numbers = [column.str.strip_chars().cast(pl.Float64) for column, numeric in columns if numeric]
+    floats = np.array([column.to_numpy() for column in numbers]).reshape(len(numbers), len(frame))
+    return _Piece(cells, cells.hash().to_numpy(writable=True), floats)
 
 
 class _Codebook:
@@ -109,7 +140,8 @@ class _Codebook:
         codes, new = _look_up(hashes, self._slots, self._hashes, known)
         if len(new):
             # By way of a list, as a gathered series would keep the whole piece in memory.
-            self.texts = pl.concat([self.texts, pl.Series(cells[new].to_list())], rechunk=True)
+            added = pl.Series(cells[new].to_list(), dtype=pl.String)
+            self.texts = pl.concat([self.texts, added], rechunk=True)
         return codes
 
 

@@ -46,6 +46,8 @@ def is_word(text: str) -> bool:
 
 def with_whole_names(grid: Grid, k: int) -> Grid:
     """Undo what pandas and NumPy do to a whole column of numbered nodes: 7.0 or 7.000e+00 for 7."""
+    if len(grid.floats) and grid.codes[k].min() < 0:
+        raise InputError(f"Column {k + 1} holds long decimals, which cannot name nodes.")
     if not _FLOAT.fullmatch(grid.texts[grid.codes[k, :100].max()]):
         return grid
     used = grid.used(grid.codes[k])
@@ -73,7 +75,7 @@ def read_numbers(grid: Grid, codes: Ints, what: str, decimal: str | None) -> Flo
     mark = next(iter(readings))
     if len(readings) == 2 and not np.array_equal(readings["."], readings[","], equal_nan=True):
         mark = _settled_mark(grid, texts, what)
-    values = np.empty(len(grid.texts))
+    values = np.concatenate([np.empty(len(grid.texts)), grid.floats])
     values[used] = readings[mark]
     return values[codes]
 
