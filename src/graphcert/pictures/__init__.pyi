@@ -1,0 +1,13 @@
+from .conditions import margins as margins
+from .conditions import spectrum as spectrum
+from .graphs import graph as graph
+from .hotspots import hotspot as hotspot
+from .hotspots import null_distribution as null_distribution
+from .layouts import layout as layout
+from .matrices import adjacency as adjacency
+from .matrices import certificate as certificate
+from .matrices import matrix as matrix
+from .phases import phase_diagram as phase_diagram
+from .report import save_report as save_report
+from .runs import bracket as bracket
+from .runs import gap as gap

@@ -1,0 +1,161 @@
+"""A graph coloured by cluster or shaded by a number, and the graph of a large one's clusters."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from scipy import sparse
+
+from graphcert.pictures import style
+from graphcert.pictures.layouts import arranged
+from graphcert.pictures.places import Positions, coordinates
+from graphcert.pictures.scene import Scene, View, view
+from graphcert.pictures.sources import graph_of, labels_of
+from graphcert.problems.align import NodeValues, node_numbers
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.graph import Graph
+from graphcert.problems.points import Clusters
+from graphcert.problems.solution import Bracket
+from graphcert.workflows.result import Result
+
+# Beyond this, clusters read better as one disc each than node by node.
+MOST_CLUSTERED_NODES = 5_000
+MOST_KEYS = 16
+
+
+def graph(
+    source: Any,
+    labels: NodeValues = None,
+    *,
+    values: NodeValues = None,
+    nodes: Iterable[Hashable] | None = None,
+    root: Hashable | None = None,
+    positions: Positions = None,
+    names: bool | None = None,
+    label: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a graph: a result's by cluster, by mass (`subgraph`) or by inclusion weight (`scan`).
+
+    A large graph without positions is drawn as the graph of its clusters, or else as the
+    neighbourhood of `nodes` or of its highest values.
+
+    Args:
+        source: A result, a solution, a problem or a graph.
+        labels: A cluster for each node, to colour by; −1 is an outlier.
+        values: A number for each node, to shade by.
+        nodes: A set to ring.
+        root: A node to mark.
+        positions: An n×2 array, a dict from node to (x, y), or a tuple of x and y, such as two
+            attribute names. By default, coordinates among the attributes, or else `layout`.
+        names: Whether to write the nodes' names; by default for up to 40.
+        label: The caption of the colour bar.
+    """
+    whole = graph_of(source)
+    if labels is None and values is None:
+        values, label, found = _own_values(source, label)
+        nodes = found if nodes is None else nodes
+    root = getattr(getattr(source, "problem", source), "root", None) if root is None else root
+    z, xy = labels_of(source, whole, labels), coordinates(whole, positions)
+    x = None if values is None else node_numbers(whole, values, "the values", np.nan)
+    ringed = np.array([whole.position(node) for node in (() if nodes is None else nodes)], int)
+    if z is not None and x is None and xy is None and whole.n_nodes > MOST_CLUSTERED_NODES:
+        return _cluster_graph(ax, whole, z)
+    priority = np.zeros(whole.n_nodes) if x is None else np.nan_to_num(np.abs(x), nan=-1)
+    top = whole.position(root) if root is not None else int(priority.argmax())
+    scene = Scene(
+        ax, view(whole, xy, ringed if len(ringed) else np.array([top]), priority, labels=z)
+    )
+    scene.edges(z if x is None else None)
+    if x is not None:
+        _shade(scene, x, label)
+    elif z is not None:
+        _colour(scene, z)
+    else:
+        scene.nodes(np.ones(whole.n_nodes, bool), color=style.COLOURS[4])
+    if len(ringed):
+        where = np.isin(np.arange(whole.n_nodes), ringed)
+        width = float(np.clip(np.sqrt(scene.size) / 8, 0.4, 1.8))
+        scene.nodes(where, 1.2, facecolors="none", edgecolors=style.INK, linewidths=width, zorder=3)
+        scene.key("in the set", "none", rim=style.INK)
+    if root is not None:
+        scene.root(top)
+    return scene.finish(names)
+
+
+def _own_values(source: Any, label: str) -> tuple[Any, str, Iterable[Hashable] | None]:
+    """What a source is shaded by, the caption for it, and the set that it found."""
+    if isinstance(source, Result) and hasattr(source, "inclusion"):
+        return source.node_columns()["inclusion"], label or "inclusion weight", None
+    solution = getattr(source, "solution", source)
+    if isinstance(solution, Bracket) and hasattr(solution.primal, "masses"):
+        return solution.primal.masses, label or "mass √Mᵢᵢ", getattr(source, "nodes", None)
+    return None, label, None
+
+
+def _shade(scene: Scene, x: Floats, label: str) -> None:
+    known = np.isfinite(x)
+    if not known[scene.view.rows].all():
+        scene.nodes(~known, 0.5, marker="x", facecolors=style.GREY, edgecolors=None, linewidths=0.7)
+        scene.key("no value", "none", "x", style.GREY)
+    low, high = x[known].min(initial=0), x[known].max(initial=0)
+    reach = max(high, -low) or 1
+    # In a crowd, a few extremes would wash out all the rest.
+    if low < 0 and known.sum() > 200:
+        reach = float(np.quantile(np.abs(x[known]), 0.99)) or reach
+    shades = {
+        "cmap": style.DIVERGING if low < 0 else "YlOrRd",
+        "norm": Normalize(-reach if low < 0 else 0, reach),
+        "edgecolors": style.GREY,
+    }
+    strong = known & (np.abs(x) > reach / 3)
+    scene.nodes(known & ~strong, c=x, **shades)
+    extend = "both" if reach < max(high, -low) else "neither"
+    style.colour_bar(scene.ax, scene.nodes(strong, c=x, **shades), label, extend=extend)
+
+
+def _colour(scene: Scene, z: Ints) -> None:
+    count = int(z.max()) + 1
+    if count > style.STYLES:
+        scene.nodes(z >= style.STYLES, 0.7, color=style.GREY)
+    for cluster in range(min(count, style.STYLES)):
+        colour, marker = style.cluster_style(cluster)
+        scene.nodes(z == cluster, 1 if marker in "o^" else 0.8, color=colour, marker=marker)
+        if cluster < MOST_KEYS:
+            scene.key(f"cluster {cluster}", colour, marker)
+    if count > style.STYLES:
+        scene.key(f"{style.STYLES} to {count - 1:,}", style.GREY)
+    if (z < 0).any():
+        scene.nodes(z < 0, 0.8, color="white", edgecolors=style.INK, linewidths=0.6)
+        scene.key("outlier", "white", rim=style.INK)
+
+
+def _cluster_graph(ax: Axes | None, whole: Graph, z: Ints) -> Axes:
+    """One disc for each of the largest clusters, and the heaviest links between them."""
+    clusters = Clusters(z)
+    kept = np.sort(np.argsort(-clusters.sizes, kind="stable")[: 2 * style.STYLES])
+    sizes, H = clusters.sizes[kept], clusters.indicator[:, kept]
+    links = (H.T @ (whole.adjacency @ H)).toarray()
+    np.fill_diagonal(links, 0)
+    # Each cluster keeps its three heaviest links, or else every pair would be joined.
+    heaviest = np.argsort(np.argsort(-links, axis=1, kind="stable"), axis=1) < 3
+    links *= heaviest | heaviest.T
+    i, j = np.nonzero(np.triu(links))
+    remarks = ["A disc for each cluster, by size, with its three heaviest links."]
+    if left_out := whole.n_nodes - int(sizes.sum()):
+        remarks.append(f"Not drawn: {left_out:,} nodes in smaller clusters or in none.")
+    if not len(kept):
+        return graph(whole, ax=ax)
+    xy = arranged(sparse.csr_array((links > 0).astype(np.float64)))
+    shown = View(Graph.from_edges(kept.tolist(), i, j), np.arange(len(kept)), xy, tuple(remarks))
+    scene = Scene(ax, shown)
+    widths = 0.3 + 2.5 * links[i, j] / (links.max() or 1)
+    segments = list(np.stack([xy[i], xy[j]], axis=1))
+    scene.ax.add_collection(LineCollection(segments, colors=style.PALE, lw=widths, zorder=1))
+    colours = [style.cluster_style(cluster)[0] for cluster in kept.tolist()]
+    areas = np.maximum(2.2 * scene.size * sizes / sizes.max(), 12)
+    scene.ax.scatter(xy[:, 0], xy[:, 1], areas, colours, edgecolors="white", clip_on=False)
+    return scene.finish(names=True)

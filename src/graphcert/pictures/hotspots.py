@@ -1,0 +1,115 @@
+"""Hotspots on a map or a layout, and the test behind their p-value."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from graphcert.pictures import style
+from graphcert.pictures.places import Positions, coordinates
+from graphcert.pictures.scene import Scene, view
+from graphcert.pictures.sources import required
+from graphcert.problems.arrays import Ints
+from graphcert.problems.errors import InputError
+from graphcert.problems.names import counted
+from graphcert.workflows.hotspots.result import LEVEL, ScanResult
+from graphcert.workflows.subgraph import SubgraphResult
+
+# Warm colours come first.
+_ORDER = (5, 1, 3, 6, 0, 2, 4, 7)
+
+
+class Spot(NamedTuple):
+    """A set to draw, by its rows in the graph."""
+
+    rows: Ints
+    caption: str
+    significant: bool = True
+
+
+def hotspot(
+    result: ScanResult | SubgraphResult,
+    positions: Positions = None,
+    cluster: int | None = None,
+    *,
+    names: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the most likely cluster of a scan and the others with p ≤ 0.05, or a subgraph's set.
+
+    Args:
+        positions: The nodes' coordinates, in any form that `graph` takes.
+        cluster: Draw only the neighbourhood of the cluster with this number, from 1.
+        names: Whether to write the nodes' names; by default for up to 40.
+    """
+    spots = _spots(result)
+    if cluster is None:
+        shown = [k for k, spot in enumerate(spots) if k == 0 or spot.significant][: style.STYLES]
+    elif cluster in range(1, len(spots) + 1):
+        shown = [cluster - 1]
+    else:
+        raise InputError(f"The cluster must be a number from 1 to {len(spots)}, not {cluster!r}.")
+    z = np.full(result.graph.n_nodes, -1)
+    for k in shown:
+        z[spots[k].rows] = _style_number(k)
+    seeds = np.concatenate([spots[k].rows for k in shown])
+    xy = coordinates(result.graph, positions)
+    scene = Scene(ax, view(result.graph, xy, seeds, 1.0 * (z >= 0), zoom=cluster is not None))
+    scene.edges(z)
+    scene.nodes(z < 0, 0.7, color=style.PALE if scene.size > 12 else "#b4bbc4")
+    for k in shown:
+        colour, marker = style.cluster_style(_style_number(k))
+        scale = max(1, 9 / scene.size)
+        scene.nodes(z == _style_number(k), scale, color=colour, marker=marker, zorder=3)
+        scene.key(spots[k].caption, colour, marker)
+    if isinstance(result, SubgraphResult):
+        scene.root(result.problem.root_position)
+    return scene.finish(names, columns=2)
+
+
+def _style_number(k: int) -> int:
+    return k - k % len(_ORDER) + _ORDER[k % len(_ORDER)]
+
+
+def _spots(result: ScanResult | SubgraphResult) -> list[Spot]:
+    if isinstance(result, SubgraphResult):
+        return [Spot(result.rounded.positions, f"the set: {counted(len(result.nodes), 'node')}")]
+    spots = []
+    scan = required(result, ScanResult, "the result of scan or subgraph")
+    for rank, found in enumerate(scan.clusters, start=1):
+        significant = found.p_value is not None and found.p_value <= LEVEL
+        test = "not tested" if found.p_value is None else f"p = {found.p_value:.3g}"
+        if found.p_value is not None and not significant:
+            test += ", may be chance"
+        caption = f"cluster {rank}: {counted(len(found.nodes), 'node')}, {test}"
+        spots.append(Spot(found.positions, caption, significant))
+    return spots
+
+
+def null_distribution(result: ScanResult, *, ax: Axes | None = None) -> Axes:
+    """Draw the statistic of the replicates as a histogram, and that of the real map as a line."""
+    result = required(result, ScanResult, "the result of scan")
+    ax = style.chart(ax, "scan statistic", "replicates")
+    null, observed = result.null_statistics, result.statistic
+    if not len(null):
+        ax.set(xticks=[], yticks=[])
+        text = "No replicates were drawn, so nothing is tested."
+        ax.text(0.5, 0.5, text, ha="center", transform=ax.transAxes)
+        return ax
+    bins = int(np.clip(np.sqrt(len(null)), 5, 40))
+    caption = f"{counted(len(null), 'map')} under the null hypothesis"
+    ax.hist(null, bins, color=style.COLOURS[4], label=caption)
+    spread = float(np.ptp(null)) or 1.0
+    caption = f"observed: {observed:,.2f}, p = {result.p_value:.3g}"
+    if observed <= null.max() + 3 * spread:
+        ax.axvline(observed, color=style.VERMILION, lw=2, ymax=0.8, label=caption)
+    else:
+        # To scale, the histogram would be a single line.
+        ax.set_xlim(right=null.max() + 0.6 * spread)
+        caption += " (off the scale)"
+        place = {"transform": ax.transAxes, "clip_on": False}
+        ax.plot(0.98, 0.06, ">", color=style.VERMILION, ms=10, label=caption, **place)
+    ax.margins(y=0.28)
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend(frameon=False, fontsize=style.SMALL, loc="upper right")
+    return ax

@@ -1,0 +1,83 @@
+"""The user's own coordinates, and the part of a large graph that is worth drawing."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphcert.problems.align import node_numbers
+from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+
+# An n×2 array, a dict from node to (x, y), an attribute of such pairs, or a tuple of x and y, each
+# anything that gives a number for each node.
+Positions: TypeAlias = Any
+
+GEOGRAPHIC = (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
+
+
+def coordinate_names(columns: Iterable[str]) -> tuple[str, str] | None:
+    """The two of these columns whose names say that they are coordinates."""
+    spelled = {str(name).lower(): name for name in columns}
+    pairs = (("x", "y"), *GEOGRAPHIC)
+    return next(((spelled[x], spelled[y]) for x, y in pairs if x in spelled and y in spelled), None)
+
+
+def coordinates(graph: Graph, positions: Positions) -> Floats | None:
+    """The positions given, or else any in the node attributes, as n×2 with NaN for unknown."""
+    if positions is not None:
+        return _given(graph, positions)
+    with suppress(InputError):
+        xy = _given(graph, coordinate_names(graph.attributes) or "pos")
+        # Attributes named x and y may be data. Places are mostly known, and mostly distinct.
+        known = xy[~np.isnan(xy[:, 0])]
+        if 2 * len(np.unique(known @ [1, 1j])) > graph.n_nodes:
+            return xy
+    return None
+
+
+def _given(graph: Graph, positions: Positions) -> Floats:
+    if isinstance(positions, str) and positions in graph.attributes:
+        positions = dict(zip(graph.nodes, graph.attributes[positions], strict=True))
+    if hasattr(positions, "iloc") and positions.shape[1:] == (2,):
+        positions = positions.iloc[:, 0], positions.iloc[:, 1]
+    try:
+        if isinstance(positions, Mapping):
+            known = {node: place for node, place in positions.items() if place is not None}
+            positions = tuple({node: place[k] for node, place in known.items()} for k in (0, 1))
+        x, y = positions if isinstance(positions, tuple) else np.asarray(positions, float).T
+    except (TypeError, ValueError, LookupError):
+        raise InputError(
+            "Give positions as an n×2 array, a dict from node to (x, y), or a tuple of x and y."
+        ) from None
+    xy = np.column_stack([node_numbers(graph, axis, "positions", np.nan) for axis in (x, y)])
+    xy[~np.isfinite(xy).all(axis=1)] = np.nan
+    if np.isnan(xy).all():
+        raise InputError("No node has both of its coordinates.")
+    if isinstance(x, str) and isinstance(y, str) and (x.lower(), y.lower()) in GEOGRAPHIC:
+        # A degree of longitude is shorter away from the equator.
+        xy[:, 0] *= np.cos(np.radians(np.nanmedian(xy[:, 1])))
+    return xy
+
+
+def neighbourhood(graph: Graph, seeds: Ints, size: int) -> Ints:
+    """The rows of the seeds and of the nodes fewest steps from them, `size` at most."""
+    seen = np.zeros(graph.n_nodes, bool)
+    layers, room = [seeds[:size]], size - len(seeds)
+    while room > 0 and len(layers[-1]):
+        seen[layers[-1]] = True
+        reached = graph.adjacency[layers[-1]].indices
+        fresh, links = np.unique(reached[~seen[reached]], return_counts=True)
+        layers.append(fresh[np.argsort(-links, kind="stable")[:room]])
+        room -= len(fresh)
+    return np.sort(np.concatenate(layers))
+
+
+def thinned(xy: Floats, priority: Floats, cells: int = 130) -> Ints:
+    """The row of highest priority in each cell of a square grid over the places."""
+    low = xy.min(axis=0)
+    cell = ((xy - low) * (cells / (np.ptp(xy, axis=0).max() or 1))).astype(int) @ [cells + 1, 1]
+    order = np.argsort(-priority, kind="stable")
+    return np.sort(order[np.unique(cell[order], return_index=True)[1]])

@@ -1,0 +1,48 @@
+"""Find the graph, the labels or the run in whatever a picture is asked to show."""
+
+from typing import Any, TypeVar
+
+from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.arrays import Ints
+from graphcert.problems.convert import as_graph
+from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+from graphcert.problems.points import Clusters
+from graphcert.problems.solution import Bracket
+from graphcert.workflows.result import Result
+
+Kind = TypeVar("Kind")
+
+
+def graph_of(source: Any) -> Graph:
+    """The graph of a result, bracket, report, problem or planted instance; or a graph itself."""
+    held = getattr(getattr(source, "problem", source), "graph", None)
+    return held if isinstance(held, Graph) else as_graph(source)
+
+
+def labels_of(source: Any, graph: Graph, labels: NodeValues = None) -> Ints | None:
+    """The labels given, or else the source's own, if it has any."""
+    if labels is not None:
+        return labels.labels if isinstance(labels, Clusters) else node_labels(graph, labels)
+    for name in ("clusters", "primal"):
+        if isinstance(held := getattr(source, name, None), Clusters):
+            return held.labels
+    own = getattr(source, "labels", None)
+    return None if own is None else node_labels(graph, own)
+
+
+def bracket_of(source: Any) -> Bracket:
+    """The bracket itself, or that of a result."""
+    if not isinstance(source, Result):
+        return required(source, Bracket, "a result or a solution")
+    solution: Bracket | None = getattr(source, "solution", None)
+    if solution is None:
+        raise InputError("This result has no bound, so there is no run or certificate to draw.")
+    return solution
+
+
+def required(source: Any, kind: type[Kind], what: str) -> Kind:
+    """The source, if it is of the kind that a picture needs."""
+    if not isinstance(source, kind):
+        raise InputError(f"This picture needs {what}, not {type(source).__name__}.")
+    return source
