@@ -96,3 +96,9 @@ def test_a_fault_in_a_statement_names_the_instance():
 def test_bad_requests_are_refused(call):
     with pytest.raises(InputError):
         call()
+
+
+def test_a_notebook_shows_the_table_with_names_as_text():
+    page = search(statement(AnyGraph)(lambda case: True), coverage=(2, 2, 0))._repr_html_()
+    assert "&lt;lambda&gt;" in page
+    assert "3/3" in page

@@ -7,9 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from graphcert.files.writing import strict_json
+from graphcert.problems.markup import card
 from graphcert.theory.claims import Outcome, Verdict
 from graphcert.theory.declaring import Statement
 from graphcert.theory.instances.base import Coverage, Instance
+
+HEADER = ("Statement", "Source", "Outcome", "Met/tried", "Ties", "Margin")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +70,17 @@ class Finding:
         if self.outcome != "fails":
             return "known false, not found"
         return "false as printed" if self.statement.source == "printed" else "false, as known"
+
+    def row(self) -> tuple[str, ...]:
+        """The cells under `HEADER`."""
+        return (
+            self.statement.name,
+            self.statement.source,
+            self.summary,
+            f"{self.met:,}/{self.tried:,}",
+            str(self.counts["undecided"] or ""),
+            "" if self.margin is None else f"{self.margin:.3g}",
+        )
 
     def to_dict(self) -> dict[str, Any]:
         statement, verdict, case = self.statement, self.verdict, self.counterexample
@@ -136,19 +150,12 @@ class Report:
         kinds = groupby(by_reach, lambda finding: finding.statement.over.__name__)
         return {kind: str([*findings][-1].coverage) for kind, findings in kinds}
 
+    def _repr_html_(self) -> str:
+        rows = [finding.row() for finding in self]
+        return card("Search for counterexamples", self.coverage(), rows=rows, header=HEADER)
+
     def __repr__(self) -> str:
-        rows = [("Statement", "Source", "Outcome", "Met/tried", "Ties", "Margin")]
-        rows += [
-            (
-                f.statement.name,
-                f.statement.source,
-                f.summary,
-                f"{f.met:,}/{f.tried:,}",
-                str(f.counts["undecided"] or ""),
-                "" if f.margin is None else f"{f.margin:.3g}",
-            )
-            for f in self
-        ]
+        rows = [HEADER, *(finding.row() for finding in self)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         cells = (zip(row, "<<<>>>", widths, strict=True) for row in rows)
         lines = ("  ".join(f"{text:{side}{width}}" for text, side, width in row) for row in cells)

@@ -83,12 +83,17 @@ class Solved(Clustered):
 
     @cached_property
     def optimal(self) -> Verdict:
-        """Y* is optimal. It holds by a strict dual point, which shows uniqueness too."""
+        """Y* is optimal. It holds by a strict dual point, which shows uniqueness too.
+
+        The margin is then the least |B − Z|, the rate at which a move from Y* costs more.
+        """
         value, best = self.Y_star.trace() + self.penalty(self.Y_star), self.solution
         if (beaten := at_most(value, best.upper)).outcome == "fails":
             return beaten
-        if any(strict_bracket(self.problem, self.clusters, Z) for Z in self._dual_points()):
-            return Verdict("holds", None, f"a dual point proves the value {float(value):.6g}")
+        for Z in self._dual_points():
+            if strict_bracket(self.problem, self.clusters, Z):
+                room = float(np.abs(self.problem.B - Z).min())
+                return Verdict("holds", room, f"a dual point proves the value {float(value):.6g}")
         return Verdict("undecided", None, "Y* ties with the best point found, but is not proved")
 
     def _dual_points(self) -> Iterator[Floats]:
