@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+from graphcert.problems.names import listed
+
+MOST_ROWS = 8
+
 # No colours, so that it suits a notebook's light and dark themes alike.
 _CELL = 'style="text-align:left;vertical-align:top"'
 
@@ -13,18 +17,26 @@ def card(
     text: str = "",
     rows: Iterable[Sequence[object]] = (),
     header: Sequence[str] = (),
+    code: str = "",
 ) -> str:
-    """A title, figures by label, a table of `rows`, and a paragraph for each line of `text`."""
+    """A title, figures by label, a table of `rows`, a paragraph per line of `text`, then code."""
     figures = [_cells("th", [label]) + _cells("td", [value]) for label, value in facts.items()]
     lines = [_cells("td", row) for row in rows]
     if lines and header:
         lines.insert(0, _cells("th", header))
     paragraphs = "".join(f"<p>{_text(line)}</p>" for line in text.splitlines())
+    paragraphs += f"<pre>{_text(code)}</pre>" if code else ""
     # These classes ask MathJax 2 and 3 to leave the text between two dollar signs alone.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="max-width:48em">'
         f"<strong>{_text(title)}</strong>{_table(figures)}{_table(lines)}{paragraphs}</div>"
     )
+
+
+def group_rows(groups: Sequence[tuple[str, str, Sequence[object]]]) -> list[tuple[str, str, str]]:
+    """Rows for the first few groups of a result: title, figures and the first few members."""
+    rows = [(title, figures, listed(nodes, 6)) for title, figures, nodes in groups[:MOST_ROWS]]
+    return rows + [("…", f"{len(groups) - MOST_ROWS:,} more", "")] * (len(groups) > MOST_ROWS)
 
 
 def _text(value: object) -> str:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from graphcert.problems.arrays import Floats, frozen
-from graphcert.problems.figures import interval
+from graphcert.problems.figures import at_least, interval
+from graphcert.problems.markup import card
 from graphcert.problems.points import Point
 from graphcert.problems.problem import Problem
 
@@ -78,6 +79,19 @@ class Bracket:
     def __repr__(self) -> str:
         return f"Bracket({interval(self.lower, self.upper)}, gap {self.gap:.1e})"
 
+    def _facts(self) -> dict[str, str]:
+        facts = {
+            "Optimum within": interval(self.lower, self.upper),
+            "Gap": at_least(self.gap, 2),
+            "Proved by": self.basis,
+        }
+        if self.failure_probability:
+            facts["Chance of a false proof"] = f"at most {at_least(self.failure_probability, 1)}"
+        return facts
+
+    def _repr_html_(self) -> str:
+        return card("Bracket", self._facts())
+
 
 class Progress(NamedTuple):
     """The best proved bracket at one moment of a run."""
@@ -112,3 +126,7 @@ class Solution(Bracket):
             f"Solution({self.status}, {interval(self.lower, self.upper)}, "
             f"gap {self.gap:.1e}, solver {self.solver!r})"
         )
+
+    def _repr_html_(self) -> str:
+        run = {"Solver": self.solver, "Iterations": f"{self.iterations:,}"}
+        return card("Solution", {"Status": self.status, **self._facts(), **run}, self.message)

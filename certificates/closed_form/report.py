@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from graphcert.certificates.closed_form.operators import Verdict
 from graphcert.problems.arrays import Floats
+from graphcert.problems.markup import card
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Bracket
@@ -52,6 +53,10 @@ class ClosedFormReport:
             f"ClosedFormReport(holds={self.holds}, {self.condition}: "
             f"{self.value:.6g} against {self.limit:g})"
         )
+
+    def _repr_html_(self) -> str:
+        facts = {"Decided by": self.condition, "Value": f"{self.value:.6g}", "Limit": self.limit}
+        return card(f"The closed form {'holds' if self.holds else 'fails'}", facts, self.reason)
 
 
 def _inconclusive(cause: str) -> str:

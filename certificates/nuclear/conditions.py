@@ -25,6 +25,7 @@ from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.errors import InputError
+from graphcert.problems.markup import card
 
 # Condition 3 is an equation. It may be off by this share of what the proof has to spare.
 EQUATION_SHARE = 1e-6
@@ -90,6 +91,14 @@ class ConditionsReport:
             for k, c in enumerate(self.conditions, 1)
         )
         return "\n".join([f"ConditionsReport(holds={self.holds}, ε={self.epsilon:.3g})", *lines])
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (k, c.statement, f"{c.value:.4g}", f"{c.limit:.4g}", "holds" if c.holds else "fails")
+            for k, c in enumerate(self.conditions, 1)
+        )
+        title = f"The four conditions at ε = {self.epsilon:.3g}, p = {self.p:.3g}, q = {self.q:.3g}"
+        return card(title, {}, self.explain(), rows, ("", "Condition", "Value", "Limit", "Verdict"))
 
 
 def four_conditions(

@@ -27,6 +27,8 @@ from graphcert.problems.compiled import kernel
 from graphcert.problems.convert import as_graph
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
+from graphcert.problems.markup import card
+from graphcert.problems.names import listed
 from graphcert.problems.problem import positive
 
 
@@ -82,6 +84,14 @@ class Connectivity:
         ends = region.members[region.heads], region.members[region.tails]
         units = self._flows / max(self.weakest.edges, 1)
         return sparse.csr_array((units, ends), shape=region.graph.adjacency.shape)
+
+    def _repr_html_(self) -> str:
+        cut = self.weakest
+        facts = {"γ": f"{self.gamma:g}", "Conductance": f"{self.conductance:.6g}"}
+        if cut.volume:
+            facts["Weakest part"] = listed(cut.nodes, 12)
+            facts["Its cut ÷ volume"] = f"{cut.edges:,} ÷ {cut.volume:,}"
+        return card(f"Constraint (4) {'holds' if self.holds else 'fails'}", facts)
 
 
 def check_connectivity(

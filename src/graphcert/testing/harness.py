@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcert.problems.errors import InputError
+from graphcert.problems.markup import card
 from graphcert.problems.problem import Problem, positive, valid_seed
 from graphcert.problems.shrinking import shrink
 from graphcert.problems.solution import Bracket
@@ -44,6 +45,13 @@ class SolverReport:
         if self.passed:
             return f"Passed: feasible and optimal to {self.tol:g} on {self.instances} instances."
         return f"Failed after {self.instances - 1} right answers. {self.counterexample!r}"
+
+    def _repr_html_(self) -> str:
+        facts = {"Instances tried": self.instances, "Tolerance": f"{self.tol:g}"}
+        if (found := self.counterexample) is None:
+            return card("Passed", facts, "Each answer was feasible and optimal to the tolerance.")
+        facts |= {"Problem": repr(found.problem), "Cause": f"{found.cause}: {found.detail}"}
+        return card("Failed", facts, code=found.snippet)
 
 
 def check_solver(
