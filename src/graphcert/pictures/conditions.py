@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from scipy import sparse
 
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.closed_form.partition import certify_partition
@@ -15,7 +14,7 @@ from graphcert.certificates.nuclear.conditions import ConditionsReport
 from graphcert.certificates.nuclear.strict import StrictDual
 from graphcert.certificates.nuclear.tangent import TangentSpace
 from graphcert.pictures import style
-from graphcert.pictures.matrices import square
+from graphcert.pictures.matrices import dense, square
 from graphcert.pictures.sources import bracket_of, required
 from graphcert.problems.arrays import Floats
 from graphcert.problems.clustering import ClusteringProblem
@@ -100,7 +99,7 @@ def _certified_matrix(source: Any) -> tuple[Floats, str, tuple[float, float]]:
     if not isinstance(source, Result | Bracket):
         X = square(source)
         _require_small(X.shape[0])
-        return X.toarray() if sparse.issparse(X) else X, "", (-math.inf, math.inf)
+        return dense(X), "", (-math.inf, math.inf)
     bracket = bracket_of(source)
     problem = bracket.problem
     _require_small(problem.graph.n_nodes)

@@ -23,7 +23,7 @@ from graphcert.workflows.result import Result
 
 # Beyond this, clusters read better as one disc each than node by node.
 MOST_CLUSTERED_NODES = 5_000
-MOST_KEYS = 16
+MOST_DISCS = 60
 
 
 def graph(
@@ -49,8 +49,9 @@ def graph(
         values: A number for each node, to shade by.
         nodes: A set to ring.
         root: A node to mark.
-        positions: An n×2 array, a dict from node to (x, y), or a tuple of x and y, such as two
-            attribute names. By default, coordinates among the attributes, or else `layout`.
+        positions: An n×2 array, a dict from node to (x, y), a tuple of x and y, such as two
+            attribute names, or a `NodeTable`. By default, coordinates among the attributes, or
+            else `layout`.
         names: Whether to write the nodes' names; by default for up to 40.
         label: The caption of the colour bar.
     """
@@ -62,7 +63,8 @@ def graph(
     z, xy = labels_of(source, whole, labels), coordinates(whole, positions)
     x = None if values is None else node_numbers(whole, values, "the values", np.nan)
     ringed = np.array([whole.position(node) for node in (() if nodes is None else nodes)], int)
-    if z is not None and x is None and xy is None and whole.n_nodes > MOST_CLUSTERED_NODES:
+    crowded = x is None and xy is None and whole.n_nodes > MOST_CLUSTERED_NODES
+    if crowded and z is not None and z.max() >= 0:
         return _cluster_graph(ax, whole, z)
     priority = np.zeros(whole.n_nodes) if x is None else np.nan_to_num(np.abs(x), nan=-1)
     top = whole.position(root) if root is not None else int(priority.argmax())
@@ -79,7 +81,10 @@ def graph(
     if len(ringed):
         where = np.isin(np.arange(whole.n_nodes), ringed)
         width = float(np.clip(np.sqrt(scene.size) / 8, 0.4, 1.8))
-        scene.nodes(where, 1.2, facecolors="none", edgecolors=style.INK, linewidths=width, zorder=3)
+        scale = 1.2 * scene.emphasis(where)
+        scene.nodes(
+            where, scale, facecolors="none", edgecolors=style.INK, linewidths=width, zorder=3
+        )
         scene.key("in the set", "none", rim=style.INK)
     if root is not None:
         scene.root(top)
@@ -106,28 +111,27 @@ def _shade(scene: Scene, x: Floats, label: str) -> None:
     # In a crowd, a few extremes would wash out all the rest.
     if low < 0 and known.sum() > 200:
         reach = float(np.quantile(np.abs(x[known]), 0.99)) or reach
-    shades = {
-        "cmap": style.DIVERGING if low < 0 else "YlOrRd",
+    shades: dict[str, Any] = {
+        "cmap": style.DIVERGING if low < 0 else style.HEAT,
         "norm": Normalize(-reach if low < 0 else 0, reach),
         "edgecolors": style.GREY,
     }
     strong = known & (np.abs(x) > reach / 3)
     scene.nodes(known & ~strong, c=x, **shades)
     extend = "both" if reach < max(high, -low) else "neither"
-    style.colour_bar(scene.ax, scene.nodes(strong, c=x, **shades), label, extend=extend)
+    dots = scene.nodes(strong, scene.emphasis(strong) if low >= 0 else 1, c=x, **shades)
+    style.colour_bar(scene.ax, dots, label, extend=extend)
 
 
 def _colour(scene: Scene, z: Ints) -> None:
-    count = int(z.max()) + 1
-    if count > style.STYLES:
-        scene.nodes(z >= style.STYLES, 0.7, color=style.GREY)
-    for cluster in range(min(count, style.STYLES)):
+    looks = np.where(z < style.STYLES, z, style.STYLES + z % len(style.COLOURS))
+    for cluster in np.unique(looks[z >= 0]).tolist():
         colour, marker = style.cluster_style(cluster)
-        scene.nodes(z == cluster, 1 if marker in "o^" else 0.8, color=colour, marker=marker)
-        if cluster < MOST_KEYS:
+        scene.nodes(looks == cluster, 0.8 if marker == "s" else 1, color=colour, marker=marker)
+        if cluster < style.STYLES:
             scene.key(f"cluster {cluster}", colour, marker)
-    if count > style.STYLES:
-        scene.key(f"{style.STYLES} to {count - 1:,}", style.GREY)
+    if z.max() >= style.STYLES:
+        scene.key("the rest", style.GREY, style.SHAPES[-1])
     if (z < 0).any():
         scene.nodes(z < 0, 0.8, color="white", edgecolors=style.INK, linewidths=0.6)
         scene.key("outlier", "white", rim=style.INK)
@@ -136,7 +140,7 @@ def _colour(scene: Scene, z: Ints) -> None:
 def _cluster_graph(ax: Axes | None, whole: Graph, z: Ints) -> Axes:
     """One disc for each of the largest clusters, and the heaviest links between them."""
     clusters = Clusters(z)
-    kept = np.sort(np.argsort(-clusters.sizes, kind="stable")[: 2 * style.STYLES])
+    kept = np.sort(np.argsort(-clusters.sizes, kind="stable")[:MOST_DISCS])
     sizes, H = clusters.sizes[kept], clusters.indicator[:, kept]
     links = (H.T @ (whole.adjacency @ H)).toarray()
     np.fill_diagonal(links, 0)
@@ -147,8 +151,6 @@ def _cluster_graph(ax: Axes | None, whole: Graph, z: Ints) -> Axes:
     remarks = ["A disc for each cluster, by size, with its three heaviest links."]
     if left_out := whole.n_nodes - int(sizes.sum()):
         remarks.append(f"Not drawn: {left_out:,} nodes in smaller clusters or in none.")
-    if not len(kept):
-        return graph(whole, ax=ax)
     xy = arranged(sparse.csr_array((links > 0).astype(np.float64)))
     shown = View(Graph.from_edges(kept.tolist(), i, j), np.arange(len(kept)), xy, tuple(remarks))
     scene = Scene(ax, shown)

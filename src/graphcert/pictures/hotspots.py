@@ -1,6 +1,6 @@
 """Hotspots on a map or a layout, and the test behind their p-value."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,13 +54,13 @@ def hotspot(
         z[spots[k].rows] = _style_number(k)
     seeds = np.concatenate([spots[k].rows for k in shown])
     xy = coordinates(result.graph, positions)
-    scene = Scene(ax, view(result.graph, xy, seeds, 1.0 * (z >= 0), zoom=cluster is not None))
+    scene = Scene(ax, view(result.graph, xy, seeds, z.astype(np.float64), zoom=cluster is not None))
     scene.edges(z)
     scene.nodes(z < 0, 0.7, color=style.PALE if scene.size > 12 else "#b4bbc4")
     for k in shown:
         colour, marker = style.cluster_style(_style_number(k))
-        scale = max(1, 9 / scene.size)
-        scene.nodes(z == _style_number(k), scale, color=colour, marker=marker, zorder=3)
+        members = z == _style_number(k)
+        scene.nodes(members, scene.emphasis(members), color=colour, marker=marker, zorder=3)
         scene.key(spots[k].caption, colour, marker)
     if isinstance(result, SubgraphResult):
         scene.root(result.problem.root_position)
@@ -107,7 +107,7 @@ def null_distribution(result: ScanResult, *, ax: Axes | None = None) -> Axes:
         # To scale, the histogram would be a single line.
         ax.set_xlim(right=null.max() + 0.6 * spread)
         caption += " (off the scale)"
-        place = {"transform": ax.transAxes, "clip_on": False}
+        place: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
         ax.plot(0.98, 0.06, ">", color=style.VERMILION, ms=10, label=caption, **place)
     ax.margins(y=0.28)
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -21,8 +21,8 @@ Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
 # An edge between clusters is this long and others 1, which parts the clusters of dense graphs.
 BRIDGE = 3.0
-# Pairs in the stress, and visits to pairs in all. Together they keep a layout near half a second.
-PAIRS, VISITS = 300_000, 20_000_000
+# Pairs in the stress, and visits to pairs in all. Together they keep a layout under a second.
+PAIRS, VISITS = 800_000, 50_000_000
 # Components after so many are drawn as discs of points, whatever their edges.
 MOST_COMPONENTS = 40
 

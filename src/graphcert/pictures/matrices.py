@@ -89,7 +89,7 @@ def certificate(
 def square(given: Any) -> Any:
     """A square array of finite numbers, which stays sparse if it was."""
     try:
-        entries = sparse.csr_array(given) if sparse.issparse(given) else np.asarray(given, float)
+        entries = given.tocsr() if hasattr(given, "tocsr") else np.asarray(given, float)
     except (TypeError, ValueError):
         raise InputError(f"Cannot draw a {type(given).__name__} as a matrix.") from None
     if entries.ndim != 2 or not entries.shape[0] == entries.shape[1] > 0:
@@ -97,6 +97,11 @@ def square(given: Any) -> Any:
     if not np.isfinite(entries.sum()):
         raise InputError("The matrix has entries that are not finite.")
     return entries
+
+
+def dense(X: Any) -> Floats:
+    """A sparse or dense matrix as an array."""
+    return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
 
 
 def _order(z: Ints | None, n: int) -> Ints:
@@ -114,7 +119,7 @@ def _averaging(order: Ints, n: int) -> Any:
 def _binned(X: Any, order: Ints) -> Floats:
     P = _averaging(order, X.shape[0])
     means = P @ X @ P.T
-    return np.asarray(means.toarray() if sparse.issparse(means) else means)
+    return dense(means)
 
 
 def _binned_point(point: Point, n: int, order: Ints) -> Floats:
@@ -123,7 +128,7 @@ def _binned_point(point: Point, n: int, order: Ints) -> Floats:
         return _binned(point.matrix(), order)
     factor = getattr(point, names[0])
     means = sparse.csr_array(_averaging(order, n) @ factor.reshape(n, -1))
-    return np.asarray((means @ means.T).toarray())
+    return dense(means @ means.T)
 
 
 def _centred(entries: Floats) -> dict[str, Any]:
@@ -150,7 +155,7 @@ def _show(
         shades = _centred(entries) if signed else positive
     image = ax.imshow(entries, extent=(0, k, k, 0), origin="upper", **shades)
     if caption is not None:
-        clipped = entries.max() > (1 + 1e-6) * (image.norm.vmax or 0)
+        clipped = entries.max() > (1 + 1e-6) * image.get_clim()[1]
         style.colour_bar(ax, image, caption, extend="max" if clipped else "neither")
     ax.set_title(title)
     ax.spines[:].set_color(style.PALE)

@@ -6,19 +6,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphcert.files.tables import NodeTable
 from graphcert.problems.align import node_numbers
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 
-# An n×2 array, a dict from node to (x, y), an attribute of such pairs, or a tuple of x and y, each
-# anything that gives a number for each node.
+# An n×2 array, a dict from node to (x, y), an attribute of such pairs, a tuple of x and y (each
+# anything that gives a number for each node), or a `NodeTable` that may have such columns.
 Positions: TypeAlias = Any
 
 GEOGRAPHIC = (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
 
 
-def coordinate_names(columns: Iterable[str]) -> tuple[str, str] | None:
+def _coordinate_names(columns: Iterable[str]) -> tuple[str, str] | None:
     """The two of these columns whose names say that they are coordinates."""
     spelled = {str(name).lower(): name for name in columns}
     pairs = (("x", "y"), *GEOGRAPHIC)
@@ -26,12 +27,15 @@ def coordinate_names(columns: Iterable[str]) -> tuple[str, str] | None:
 
 
 def coordinates(graph: Graph, positions: Positions) -> Floats | None:
-    """The positions given, or else any in the node attributes, as n×2 with NaN for unknown."""
-    if positions is not None:
+    """The positions given, or else any in a table or the attributes: n×2, with NaN for unknown."""
+    if positions is not None and not isinstance(positions, NodeTable):
         return _given(graph, positions)
     with suppress(InputError):
-        xy = _given(graph, coordinate_names(graph.attributes) or "pos")
-        # Attributes named x and y may be data. Places are mostly known, and mostly distinct.
+        if positions is not None and (names := _coordinate_names(positions.columns)):
+            xy = _projected(_given(graph, tuple(map(positions.numbers, names))), *names)
+        else:
+            xy = _given(graph, _coordinate_names(graph.attributes) or "pos")
+        # Columns named x and y may be data. Places are mostly known, and mostly distinct.
         known = xy[~np.isnan(xy[:, 0])]
         if 2 * len(np.unique(known @ [1, 1j])) > graph.n_nodes:
             return xy
@@ -56,6 +60,11 @@ def _given(graph: Graph, positions: Positions) -> Floats:
     xy[~np.isfinite(xy).all(axis=1)] = np.nan
     if np.isnan(xy).all():
         raise InputError("No node has both of its coordinates.")
+    return _projected(xy, x, y)
+
+
+def _projected(xy: Floats, x: Any, y: Any) -> Floats:
+    """The places to scale, if x and y are the names of geographic columns."""
     if isinstance(x, str) and isinstance(y, str) and (x.lower(), y.lower()) in GEOGRAPHIC:
         # A degree of longitude is shorter away from the equator.
         xy[:, 0] *= np.cos(np.radians(np.nanmedian(xy[:, 1])))

@@ -20,7 +20,7 @@ from graphcert.pictures.matrices import adjacency
 from graphcert.pictures.places import Positions, coordinates
 from graphcert.pictures.runs import bracket
 from graphcert.pictures.scene import MOST_NODES
-from graphcert.pictures.sources import required
+from graphcert.problems.errors import InputError
 from graphcert.problems.names import counted
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.hotspots.result import ScanResult
@@ -50,7 +50,8 @@ def save_report(
         command: The command or code that reproduces the result, to be shown as it is.
         positions: The nodes' coordinates, in any form that `graph` takes.
     """
-    result = required(result, Result, "the result of cluster, subgraph or scan")
+    if not isinstance(result, Result):
+        raise InputError("A report needs the result of cluster, judge, subgraph or scan.")
     whole = result.graph
     check_output(path, (".html", ".htm"), [whole.file])
     title, panels = _contents(result, positions)

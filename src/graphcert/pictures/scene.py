@@ -100,15 +100,17 @@ class Scene:
             sample = np.random.default_rng(0).choice(len(i), MOST_EDGES, replace=False)
             i, j = i[sample], j[sample]
         z = np.full(len(self.view.rows), -1) if labels is None else labels[self.view.rows]
-        inside = np.where((z[i] == z[j]) & (z[i] < style.STYLES), z[i], -1)
+        inside = np.where((z[i] == z[j]) & (z[i] >= 0), z[i] % len(style.COLOURS), -1)
         segments = np.stack([self.view.xy[i], self.view.xy[j]], axis=1)
         width = float(np.clip(np.sqrt(self.size) / 12, 0.35, 1.3))
-        # Fainter as there is more line to draw, in widths of the picture.
-        ink = np.linalg.norm(np.diff(segments, axis=1), axis=2).sum()
-        alpha = float(np.clip(45 * np.ptp(self.view.xy, axis=0).max() / (ink or 1), 0.06, 0.65))
-        for cluster in np.unique(inside).tolist():
-            colour = style.GREY if cluster < 0 else style.cluster_style(cluster)[0]
-            lines = list(segments[inside == cluster])
+        lengths = np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1)
+        side = np.ptp(self.view.xy, axis=0).max()
+        for shade in np.unique(inside).tolist():
+            colour = style.GREY if shade < 0 else style.COLOURS[shade]
+            lines = list(segments[inside == shade])
+            # Fainter as there is more line to draw, in widths of the picture.
+            ink = lengths[(inside < 0) == (shade < 0)].sum()
+            alpha = float(np.clip(40 * side / (ink or 1), 0.03, 0.65))
             self.ax.add_collection(
                 LineCollection(lines, colors=colour, linewidths=width, alpha=alpha, zorder=1)
             )
@@ -127,6 +129,11 @@ class Scene:
             self._dark[chosen] = fills[:, :3] @ style.LUMA < 0.5
         return dots
 
+    def emphasis(self, where: Bools) -> float:
+        """The scale at which these nodes stand out in a crowd without hiding it."""
+        count = np.count_nonzero(where[self.view.rows])
+        return max(1, min(16, 12_000 / max(count, 1)) / self.size)
+
     def key(self, text: str, colour: str, marker: str = "o", rim: str = "none") -> None:
         """Add an entry to the legend."""
         self.keys.append(Line2D([], [], ls="", marker=marker, mfc=colour, mec=rim, label=text))
@@ -135,7 +142,7 @@ class Scene:
         """Mark the root with a square round it."""
         for x, y in self.view.xy[self.view.rows == row]:
             area = max(1.9 * self.size, 50)
-            self.ax.scatter(x, y, area, "none", "s", edgecolors=style.INK, zorder=4, clip_on=False)
+            self.ax.scatter(x, y, area, "none", marker="s", ec=style.INK, zorder=4, clip_on=False)
             self.key("root", "none", "s", style.INK)
 
     def finish(self, names: bool | None, columns: int = 4) -> Axes:

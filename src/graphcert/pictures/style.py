@@ -5,6 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
+from matplotlib.colors import LinearSegmentedColormap
 
 # Okabe and Ito's colours, with an indigo for their black, stay apart under colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#f0e442")
@@ -13,9 +14,13 @@ INK, GREY, PALE = "#22272e", "#8b939e", "#d3d8de"
 # How bright red, green and blue look (ITU-R BT.601).
 LUMA = (0.299, 0.587, 0.114)
 # Once the colours run out, the shape changes.
-SHAPES = "os^D"
-STYLES = len(COLOURS) * len(SHAPES)
+SHAPES = "os^"
+STYLES = 2 * len(COLOURS)
 SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
+# For nodes, which must show on white even at 0. It darkens all the way.
+HEAT = LinearSegmentedColormap.from_list(
+    "heat", ["#dde1e6", "#f6bd60", "#e2711d", "#b3202c", "#4a0a2e"]
+)
 SMALL = 8.5
 # Keeps a user's text from being read as mathtext or TeX.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -23,10 +28,8 @@ VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 def cluster_style(cluster: int) -> tuple[str, str]:
     """The colour and the marker of a cluster; they are its own for the first `STYLES`."""
-    if cluster >= STYLES:
-        return GREY, "o"
     shape, colour = divmod(cluster, len(COLOURS))
-    return COLOURS[colour], SHAPES[shape]
+    return COLOURS[colour], SHAPES[min(shape, 2)]
 
 
 def axes(ax: Axes | None, width: float = 5.6, height: float = 4.6) -> Axes:
