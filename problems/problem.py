@@ -38,8 +38,13 @@ def positive(value: object, name: str) -> float:
     return float(value)
 
 
+def whole(value: object, name: str, least: int) -> int:
+    """`value` as an int, if it is a whole number of at least `least`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
 def valid_seed(seed: object) -> int:
-    """`seed` as an int, if it is a whole number that is not negative."""
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"seed must be a whole number, 0 or above, not {seed!r}.")
-    return int(seed)
+    """`seed` as an int, if NumPy's generators can take it."""
+    return whole(seed, "The seed", least=0)

@@ -46,7 +46,7 @@ def norm_estimate(product: Callable[[Floats], Floats], n: int) -> float:
     if size == 0:
         return 0.0
     values, _ = top_eigenpairs(lambda V: product(product(V) / size) / size, n, 1)
-    return size * math.sqrt(float(values[0]))
+    return size * math.sqrt(max(float(values[0]), 0))
 
 
 def spectral_guess(graph: Graph, n_clusters: int | None = None) -> Ints:

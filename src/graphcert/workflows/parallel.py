@@ -8,26 +8,17 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from graphcert.problems.errors import InputError
-from graphcert.problems.problem import positive, valid_seed
+from graphcert.problems.problem import positive, valid_seed, whole
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Called with the amount of work that is done, and the amount in all.
 CountCallback: TypeAlias = Callable[[int, int], object]
-
-
-def whole(value: object, name: str, least: int) -> int:
-    """`value` as an int, if it is a whole number of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
 
 
 def run_seeded(

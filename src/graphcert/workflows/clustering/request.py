@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.partition import Model
-from graphcert.problems.problem import positive, valid_seed
+from graphcert.problems.problem import positive, valid_seed, whole
 from graphcert.solvers.driver import Callback
-from graphcert.workflows.parallel import whole
 from graphcert.workflows.solving import SOLVERS
 
 

@@ -12,13 +12,13 @@ from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import Floats, Ints, frozen
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import Graph, GraphLike
-from graphcert.problems.problem import positive
+from graphcert.problems.problem import positive, whole
 from graphcert.workflows.hotspots.inference import Finding, findings, null_statistics
 from graphcert.workflows.hotspots.inputs import read_model
 from graphcert.workflows.hotspots.models import Model
 from graphcert.workflows.hotspots.preparation import prepare
 from graphcert.workflows.hotspots.result import Hotspot, ScanResult
-from graphcert.workflows.parallel import CountCallback, whole
+from graphcert.workflows.parallel import CountCallback
 
 if TYPE_CHECKING:
     from graphcert.workflows.hotspots.certificate import Certificate

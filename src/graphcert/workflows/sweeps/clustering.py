@@ -1,0 +1,122 @@
+"""Where program (2) recovers planted clusters, and where each certificate can say so."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.certificates.nuclear.conditions import four_conditions
+from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.errors import InputError
+from graphcert.problems.goal import Goal
+from graphcert.problems.planted import PlantedPartition, planted_partition
+from graphcert.problems.points import Clusters
+from graphcert.problems.problem import positive, valid_seed, whole
+from graphcert.problems.solution import Progress
+from graphcert.problems.weights import KAPPA, theorem_margin, theorem_weights, working_weights
+from graphcert.solvers.alm.exact import exact_proof
+from graphcert.workflows.solving import solve
+from graphcert.workflows.sweeps.grid import Row, cell_seed, run_grid
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MAX_ITERATIONS = 2000
+
+
+def sweep_clustering(
+    n: Any,
+    K: Any,
+    p: Any,
+    q: Any,
+    weights: Any = KAPPA,
+    *,
+    trials: int = 1,
+    seed: int = 0,
+    **running: Any,
+) -> "pl.DataFrame":
+    """Sample planted partitions over a grid. Each parameter is one value or several.
+
+    Args:
+        n: The number of nodes.
+        K: The size of each cluster. The nodes left over are outliers.
+        weights: κ for the working weights of the planted clusters, "theorem" for Theorem 1's, or a
+            list of pairs (c_edge, c_non_edge).
+        trials: The number of graphs for each cell. All weights are tried on the same graphs.
+        running: `checkpoint`, a file to resume from; `workers`; `time_limit`; `callback`.
+
+    Returns:
+        The parameters, the `c_edge` and `c_non_edge` used, and four verdicts. `recovered`: the
+        planted clusters are proved optimal; false if a better point is proved to exist, and null
+        if neither could be. `closed_form` and `w1_w2`: that certificate passes under the same
+        weights. `theorem_hypothesis`: the hypothesis of Theorem 1 holds.
+    """
+    choices = [weights] if isinstance(weights, str) or not np.iterable(weights) else weights
+    axes = {
+        "n": [whole(value, "n", least=2) for value in np.atleast_1d(n)],
+        "K": [whole(value, "K", least=1) for value in np.atleast_1d(K)],
+        "p": np.asarray(p, float).round(12).tolist(),
+        "q": np.asarray(q, float).round(12).tolist(),
+        "weights": [_name(choice) for choice in choices],
+        "trial": range(whole(trials, "trials", least=1)),
+        "seed": valid_seed(seed),
+    }
+    if np.max(K) > np.min(n):
+        raise InputError(f"A cluster of K = {np.max(K)} nodes does not fit in n = {np.min(n)}.")
+    return run_grid(_measure, axes, **running)
+
+
+def _name(choice: Any) -> str:
+    """A choice of weights as text, so that all kinds fit in one column."""
+    if isinstance(choice, str) and choice == "theorem":
+        return choice
+    if np.shape(choice) == (2,):
+        return ",".join(str(positive(weight, "Each weight")) for weight in choice)
+    return f"kappa={positive(choice, 'kappa'):.12g}"
+
+
+def _problem(name: str, planted: PlantedPartition) -> ClusteringProblem:
+    graph = planted.graph
+    if name == "theorem":
+        # Bounds on the densities must have q < p, even in a cell where the densities do not.
+        q = min(planted.q, 1 - 1e-6)
+        return ClusteringProblem(
+            graph, *theorem_weights(graph.n_nodes, max(planted.p, q + 1e-7), q)
+        )
+    if name.startswith("kappa="):
+        weights = working_weights(graph, planted.labels, kappa=float(name.removeprefix("kappa=")))
+        # The last digits would depend on the number of BLAS threads.
+        return ClusteringProblem(graph, *(float(f"{weight:.4g}") for weight in weights))
+    return ClusteringProblem(graph, *map(float, name.split(",")))
+
+
+def _measure(cell: Row) -> Row:
+    n, K, p, q = (cell[name] for name in ("n", "K", "p", "q"))
+    seed = cell_seed(cell, "n", "K", "p", "q", "trial", "seed")
+    planted = planted_partition([K] * (n // K), p, q, outliers=n % K, seed=seed)
+    problem, truth = _problem(cell["weights"], planted), Clusters(planted.labels)
+    return {
+        **problem.weights._asdict(),
+        "recovered": _recovered(problem, truth),
+        "closed_form": certify_clustering(problem, truth).holds,
+        "w1_w2": p > 0 and q < 1 and four_conditions(problem, truth, p, q).holds,
+        "theorem_hypothesis": theorem_margin(n, K, p, q) >= 0,
+    }
+
+
+def _recovered(problem: ClusteringProblem, truth: Clusters) -> bool | None:
+    """Any better point settles it, so a cell that fails is not solved to the end."""
+    beaten = problem.clustering_objective(truth) * (1 - 1e-14)
+
+    def stop_if_beaten(progress: Progress) -> None:
+        if progress.upper < beaten:
+            raise StopIteration
+
+    if problem.constant < beaten:
+        return False
+    solution = solve(
+        problem, warm_start=truth, max_iterations=MAX_ITERATIONS, callback=stop_if_beaten
+    )
+    if solution.upper < beaten:
+        return False
+    return True if exact_proof(problem, truth, solution, Goal()) else None
