@@ -9,11 +9,11 @@ Z̃ = μ(Y + Z/μ − X) is a subgradient of g, and so a dual point at every exa
 single matrix T = Y + (B − Z)/μ, from which Y = clip(T): a step is T ← T + ρ(X − Y).
 """
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -35,6 +35,9 @@ ANDERSON_NODES = 1500
 SINGLE_NODES, SINGLE_GAP = 300, 1e-2
 # A run has stalled if doubling its length, from here on, has not cut the gap by a tenth.
 PATIENCE = 4000
+# Where the dual optimum is not unique Z wanders, which drives μ up and blurs the bound. So a μ that
+# has not cut the gap to this share is dropped for a fresh one.
+STUCK_AFTER, STUCK_SHARE = 200, 0.7
 CYCLE_FACTORS, CYCLE_LENGTHS = (100, 10, 1), (8, 15, 25)
 
 
@@ -168,9 +171,10 @@ def iterate(
 ) -> Steps:
     """Step until the gap stalls. A check costs about a step, so by default they thin out."""
     next_check, next_rebalance, next_review = check_every or 5, 10, PATIENCE // 2
-    least_gap = reviewed_gap = math.inf
+    least_gap = reviewed_gap = rebalanced_gap = math.inf
+    fresh_starts = itertools.cycle(reversed(CYCLE_FACTORS))
     step_seconds = 0.0
-    for k in count(1):
+    for k in itertools.count(1):
         started = time.monotonic()
         last_chance = goal.seconds_left < 4 * step_seconds
         single = len(splitting.B) >= SINGLE_NODES and least_gap > SINGLE_GAP
@@ -185,8 +189,11 @@ def iterate(
             next_check = k + (check_every or min(5 + k // 10, 25))
             yield bracket
         if splitting.accelerate and k == next_rebalance:
-            splitting.rebalance()
-            next_rebalance += max(10, k // 4)
+            if k > STUCK_AFTER and least_gap > STUCK_SHARE * rebalanced_gap:
+                splitting.set_mu(next(fresh_starts) * splitting.first_mu)
+            else:
+                splitting.rebalance()
+            rebalanced_gap, next_rebalance = least_gap, k + max(10, k // 4)
         if k == next_review:
             if least_gap >= 0.9 * reviewed_gap:
                 return
