@@ -91,6 +91,16 @@ def named_ends(names: Sequence[Any]) -> tuple[int, int] | None:
     return None
 
 
+def twin_ends(names: Sequence[Any]) -> tuple[int, int] | None:
+    """The first two columns named alike but for a last 1 and 2, or a and b: gene1 and gene2."""
+    words = [word(name) for name in names]
+    for k, name in enumerate(words):
+        twin = name[:-1] + {"1": "2", "a": "b"}.get(name[-1:], "?")
+        if not name.isdecimal() and twin in words:
+            return k, words.index(twin)
+    return None
+
+
 def names_weight(name: object) -> bool:
     return word(name) in _WEIGHTS
 
@@ -141,6 +151,8 @@ def _unnamed_ends(
     if len(free) == 2 and [word(names[k]) for k in free] not in _NODE_TABLES:
         return free[0], free[1]
     if len(free) > 2:
+        if (twins := twin_ends(names)) and twins[0] in free[:2]:
+            return twins
         first, second = values(free[0]), values(free[1])
         # The ends of edges recur, within a column and across the two; row numbers do neither.
         if len(set(first)) < len(first) and not set(first).isdisjoint(second):

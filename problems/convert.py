@@ -39,6 +39,8 @@ def as_graph(
     """
     if is_instance(graph, "polars", "LazyFrame"):
         graph = graph.collect()
+    if is_instance(graph, "networkx.classes.reportviews", "OutEdgeView"):
+        graph = graph(data=True)
     if isinstance(graph, list | tuple) and _is_nested_matrix(graph):
         graph = np.array(graph)
     if isinstance(graph, np.ndarray) and _is_array_of_pairs(graph):
@@ -72,11 +74,16 @@ def as_graph(
 
 
 def _is_nested_matrix(rows: Any) -> bool:
-    square = all(
-        isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows) for row in rows
-    )
-    numbers = square and all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
-    return numbers and looks_like_matrix(np.array(rows, np.float64))
+    """Lists of numbers that are square, or zeros and ones alone. Short tuples are edges."""
+    if not rows or not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        return False
+    width = len(rows[0])
+    if any(len(row) != width for row in rows) or (isinstance(rows[0], tuple) and width < 4):
+        return False
+    if not all(isinstance(cell, Real | np.bool_) for row in rows for cell in row):
+        return False
+    matrix = np.array(rows, np.float64)
+    return looks_like_matrix(matrix) or (width > 2 and bool(np.isin(matrix, (0, 1)).all()))
 
 
 def _is_array_of_pairs(array: Any) -> bool:

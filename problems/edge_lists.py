@@ -100,13 +100,11 @@ def _frame_matrix(
         column = dict(zip(map(str, names), series, strict=True))
         matrix = np.column_stack([column[str(name)].to_numpy() for name in index])
         return from_matrix(matrix, compact(index), directed)
-    if len(names) < 3:
-        return None
     matrix = np.column_stack([column.to_numpy() for column in series])
     if index in (None, list(range(n))) and looks_like_matrix(matrix):
         return from_matrix(matrix, compact(names), directed)
     wide = len(names) > WIDEST_BARE_EDGES or len(names) == n > 3
-    if wide or np.isin(matrix, (0, 1)).all():
+    if wide or (len(names) > 2 and np.isin(matrix, (0, 1)).all()):
         raise InputError(
             f"A frame of {n:,} × {len(names):,} numbers is a matrix only if it is square, with the "
             "same names for rows and columns. If it lists edges, give source= and target=."

@@ -93,7 +93,7 @@ class Graph:
     @cached_property
     def degrees(self) -> Floats:
         """The total weight at each node."""
-        return frozen(self.adjacency @ np.ones(self.n_nodes))
+        return frozen(np.asarray(self.adjacency @ np.ones(self.n_nodes)))
 
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
@@ -165,4 +165,4 @@ class Graph:
         return Graph(adjacency, tuple(self.nodes[i] for i in positions.tolist()))
 
     def __repr__(self) -> str:
-        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
+        return f"Graph({counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')})"

@@ -52,22 +52,29 @@ def from_matrix(
 def looks_like_matrix(rows: Floats) -> bool:
     """Whether bare rows of numbers are a matrix. A few rows of two or three could be edges."""
     n = len(rows)
-    if rows.shape != (n, n) or n < 3:
+    if rows.shape != (n, n):
         return False
-    hollow = np.array_equal(rows, rows.T) and not rows.diagonal().any()
-    return n > 3 or hollow or bool(np.isin(rows, (0, 1)).all())
+    symmetric = np.array_equal(rows, rows.T) and (n == 3 or not rows.diagonal().any())
+    return n > 3 or symmetric or bool(np.isin(rows, (0, 1)).all())
 
 
 def _own_copy(matrix: Any) -> Adjacency:
     """A canonical float64 CSR matrix with 32-bit indices that shares nothing with the user's."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"An adjacency matrix must be square, not of shape {matrix.shape}.")
+        hint = (
+            " If its rows are edges, pass them as tuples."
+            if matrix.shape[1:] in [(2,), (3,)]
+            else ""
+        )
+        raise InputError(f"An adjacency matrix must be square, not of shape {matrix.shape}.{hint}")
     if matrix.dtype.kind not in "buifO":
         raise InputError(f"An adjacency matrix must hold real numbers, not {matrix.dtype}.")
     if not sparse.issparse(matrix):
         try:
             # SciPy's sparse formats take neither objects nor half precision.
-            matrix = np.asarray(matrix, np.float64 if matrix.dtype.char in "Oe" else None)
+            matrix = np.asarray(
+                np.ma.filled(matrix, 0), float if matrix.dtype.char in "Oe" else None
+            )
         except (TypeError, ValueError) as error:
             raise InputError(f"An adjacency matrix must hold real numbers: {error}.") from None
     stored = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz

@@ -192,6 +192,10 @@ def test_look_alikes_are_edges(text, nodes, saved):
     assert read_graph(saved(text)).nodes == nodes
 
 
+def test_the_times_in_a_temporal_edge_list_are_no_weights(saved):
+    assert not read_graph(saved("1 2 1082040961\n3 4 1082155839\n")).is_weighted
+
+
 def test_an_option_settles_a_doubtful_header(saved):
     path = saved("ann,bob\ncy,di\ndi,ed\n")
     with pytest.raises(InputError, match=r"'ann,bob'.*--header or --no-header"):
@@ -217,6 +221,9 @@ def test_an_option_settles_a_doubtful_header(saved):
         ("source,target,weight\na,b,high\n", "'high' is not a number"),
         ("node,cases,people\n0,1,50\n1,0,60\n2,2,70\n", "--source and --target"),
         ("node,label\na,1\nb,1\n", "--source and --target"),
+        ("A pp B\nB pp C\nC pd A\n", "--source and --target"),
+        ("0,0.5,2\n0.5,0,1\n", "not a square"),
+        ("1 2 1 5\n2 3 1 6\n3 4 1 7\n4 1 1 8\n", "--format edges"),
         ("0,1,0\n1,0,1\n0,1,0\n1,1,0\n", "not a square"),
         ("0,1,1,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n", "not symmetric.*--directed"),
         (",a,b,c\na,0,1,2\nb,1,0,3\nC,2,3,0\n", "same names.*'C', 'c'"),

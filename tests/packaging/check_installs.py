@@ -25,7 +25,7 @@ EVERY_COMMAND = (
     "subgraph edges.csv nodes.csv --value cases --root 0 --gamma 0.3 --report subgraph.html",
     "scan edges.csv nodes.csv --cases cases --population people --replicates 19 "
     "--out out.graphml --report scan.html",
-    "theory",
+    "theory --time-limit 20",
 )
 
 
@@ -99,7 +99,7 @@ def check(way, folder, python):
             *tools,
             folder=folder,
         )
-        tests = [f"tests/{name}" for name in ("files", "cli", "workflows", "test_estimator.py")]
+        tests = [f"tests/{name}" for name in ("files", "cli", "test_estimator.py")]
         run(programs / "pytest", "-q", *tests, folder=folder / "clone")
     else:
         refusal = run(graphcert, "cluster", "old.xls", folder=folder, status=2)

@@ -34,6 +34,9 @@ def weights_by_name(graph):
         dict.fromkeys(PAIRS, 1),
         nx.Graph(PAIRS),
         nx.Graph(PAIRS).edges(data=True),
+        nx.Graph(PAIRS).edges,
+        nx.MultiGraph(PAIRS).edges,
+        pd.DataFrame({"id": range(4), "gene1": SOURCES, "gene2": TARGETS, "p": 0.5}),
         nx.to_dict_of_dicts(nx.Graph(PAIRS)),
         nx.MultiDiGraph([*PAIRS, ("a", "b"), ("b", "c"), ("d", "d")]),
         igraph.Graph.TupleList(PAIRS, directed=True),
@@ -76,6 +79,15 @@ def test_numbered_objects_give_the_same_graph(convert):
     assert graph.nodes == range(4)
     assert np.array_equal(graph.adjacency.toarray(), MATRIX)
     assert graph.adjacency.indices.dtype == graph.adjacency.indptr.dtype == np.int32
+
+
+def test_the_smallest_matrices_are_not_taken_for_edges():
+    for convert in (list, pd.DataFrame):
+        assert as_graph(convert([[0]])).n_nodes == 1
+        assert weights_by_name(as_graph(convert([[0, 0.5], [0.5, 0]]))) == {(0, 1): 0.5}
+        assert as_graph(convert([[1, 2, 0], [2, 1, 3], [0, 3, 1]])).weights.tolist() == [2, 3]
+        assert as_graph(convert([[0, 1], [1, 2]])).n_nodes == 3
+    assert as_graph([(0, 1, 1), (1, 0, 1), (1, 1, 1)]).n_nodes == 2
 
 
 def test_libpysal_keeps_its_order_and_islands():
@@ -187,6 +199,7 @@ def test_asymmetry_of_one_bit_is_seen_and_mended():
     [
         (np.ones((3, 4)), "must be square"),
         (np.ones((3, 2), int), "must be square"),
+        ([[0, 1, 0], [1, 0, 1]], "must be square"),
         ([[0, 1, 1, 0], [1, 0, 1, 1]], "must be square"),
         (np.triu(MATRIX), r"not symmetric: entry \(0, 1\) is 1 but \(1, 0\) is 0.*directed=True"),
         (np.roll(np.eye(3), 1, 0), "not symmetric"),
@@ -201,7 +214,7 @@ def test_asymmetry_of_one_bit_is_seen_and_mended():
         (["ab", "bc"], "An edge must be"),
         ([("a", None)], "None or NaN"),
         (pd.DataFrame({"source": ["a", None], "target": ["b", "a"]}), "None or NaN"),
-        (pd.DataFrame({"n": [0, 1], "a": [5, 6], "b": [6, 7]}), "source= and target="),
+        (pd.DataFrame({"n": [0, 1], "x": [5, 6], "y": [6, 7]}), "source= and target="),
         (pd.DataFrame(MATRIX, list("abce"), NAMES), "matrix"),
         (pd.DataFrame(np.ones((4, 3), int)), "matrix"),
         (igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}), "name of its own"),

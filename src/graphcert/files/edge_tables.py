@@ -1,5 +1,6 @@
 """A grid of cells as a graph: a list of edges, or an adjacency matrix."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphcert.problems.columns import (
     edge_columns,
     named_ends,
     names_weight,
+    twin_ends,
     word,
 )
 from graphcert.problems.errors import InputError
@@ -23,6 +25,8 @@ from graphcert.problems.names import canonical, counted, listed, quoted
 
 # The first cells of a column, which show whether it holds numbers.
 _SAMPLE = 1000
+_UNIX_TIME = re.compile(r"\d{9,10}|\d{13}")
+_FRACTION = re.compile(r"0[.,]\d*[1-9]")
 
 
 def numbered(n: int, start: int = 0) -> tuple[str, ...]:
@@ -64,7 +68,7 @@ def matrix_graph(grid: Grid, decimal: str | None, directed: bool, told: bool) ->
         return None
     matrix = read_numbers(grid, cells.T, "the matrix", decimal)
     labelled = nodes is side
-    if not (told or labelled or looks_like_matrix(np.nan_to_num(matrix))):
+    if not (told or labelled or (len(matrix) > 2 and looks_like_matrix(np.nan_to_num(matrix)))):
         return None
     notes = grid.notes
     if blanks := int(np.count_nonzero(cells == BLANK)):
@@ -74,7 +78,12 @@ def matrix_graph(grid: Grid, decimal: str | None, directed: bool, told: bool) ->
         notes = (*notes, f"Took {counted(blanks, 'empty cell')} of the matrix as 0.")
         # One triangle stands for the whole.
         directed |= not np.triu(cells, 1).any() or not np.tril(cells, -1).any()
-    graph = from_matrix(matrix, tuple(nodes or numbered(len(matrix))), directed)
+    try:
+        graph = from_matrix(matrix, tuple(nodes or numbered(len(matrix))), directed)
+    except InputError as error:
+        if told or labelled:
+            raise
+        raise type(error)(f"{error} If its rows are edges, use --format edges.") from None
     return replace(graph, notes=(*notes, *graph.notes))
 
 
@@ -101,14 +110,15 @@ def edge_graph(
     if len(grid) == 0:
         raise InputError("It has a header but no edges.")
     notes = []
-    if grid.header is None and source is None and target is None and grid.width > 1:
+    if source is None and target is None and not named_ends(grid.names):
         _refuse_misshapen_matrix(grid)
-        source, target = 1, 2
-        if weight is None and grid.width == 3 and not any(map(is_word, _sample(grid, 2))):
-            weight = 3
-            notes.append("Took the third column as the weights; --unweighted leaves it out.")
-    elif source is None and not named_ends(grid.names):
-        _refuse_misshapen_matrix(grid)
+        # Bare numbers after the ends are a weight or a time. Words there could be an end.
+        if grid.header is None and grid.width > 2 and not any(map(is_word, _sample(grid, 2))):
+            source, target = 1, 2
+            times = all(map(_UNIX_TIME.fullmatch, _sample(grid, 2)))
+            if weight is None and grid.width == 3 and not times:
+                weight = 3
+                notes.append("Took the third column as the weights; --unweighted leaves it out.")
     s, t, w, chosen = edge_columns(grid.names, grid.column, source, target, weight)
     notes.extend(chosen)
     grid = with_whole_names(with_whole_names(grid, s), t)
@@ -126,7 +136,7 @@ def edge_graph(
 
 
 def _sample(grid: Grid, k: int) -> list[str]:
-    return grid.decoded(grid.codes[k, 1:_SAMPLE])
+    return grid.decoded(grid.codes[k, 1:_SAMPLE] if len(grid) > 1 else grid.codes[k])
 
 
 def _has_header(grid: Grid, wanted: list[str]) -> bool:
@@ -147,11 +157,11 @@ def _has_header(grid: Grid, wanted: list[str]) -> bool:
         return False
     if any(is_word(name) and below for name, below in zip(first, numeric, strict=True)):
         return True
-    # Two names that differ only at the end, as gene1 and gene2, where no node is named that way.
-    stem = word(first[0])[:-1]
-    twins = grid.width > 1 and len(stem) > 1 and stem == word(first[1])[:-1]
-    if twins and not any(word(name).startswith(stem) for name in _sample(grid, 0)):
-        return True
+    # The likes of gene1 and gene2 name columns, unless the nodes are named that way too.
+    if twins := twin_ends(first):
+        stem = word(first[twins[0]])[:-1]
+        if not any(word(name).startswith(stem) for name in _sample(grid, twins[0])):
+            return True
     raise InputError(
         f"Cannot tell whether the first row, {grid.shown(0)}, is a header or an edge between two "
         "nodes that have no other. Say which with --header or --no-header (in Python, header=)."
@@ -175,7 +185,9 @@ def _refuse_misshapen_matrix(grid: Grid) -> None:
         read_numbers(grid, grid.codes[1:, int(not grid.header) :], "the matrix", None)
     cells = set(grid.distinct(grid.codes[1:, :_SAMPLE]))
     numbers = not any(map(is_word, cells))
-    if numbers and (grid.width > WIDEST_BARE_EDGES or cells <= {"0", "1", "0.0", "1.0"}):
+    fractions = any(_FRACTION.fullmatch(cell) for cell in _sample(grid, 0))
+    binary = cells <= {"0", "1", "0.0", "1.0"} and len(grid) > 1
+    if numbers and (grid.width > WIDEST_BARE_EDGES or binary or fractions):
         raise InputError(
             f"With {counted(len(grid), 'row')} and {grid.width} columns it is not a square "
             f"matrix. {advice}"

@@ -26,6 +26,8 @@ _ADVICE = "Take a part of the graph, or use a machine with more memory."
 @contextmanager
 def reading(path: FilePath, encoding: str | None) -> Iterator[bytes]:
     """A file, or standard input for "-", unpacked and in UTF-8 if text. Errors name the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected a file's path, not a {type(path).__name__}.")
     with naming(path):
         content = _expanded(_raw(path))
         content = content if is_binary_table(content) else _utf8(content, encoding)
