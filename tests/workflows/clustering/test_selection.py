@@ -41,7 +41,7 @@ def test_a_random_graph_has_one_cluster_in_each_component(kind, n, degree):
 
 
 def test_clusters_too_weak_to_shorten_the_description_are_still_found():
-    planted = planted_partition([500] * 4, 0.0117, 0.00277, seed=1)
+    planted = planted_partition([500] * 4, 0.0113, 0.0029, seed=1)
     choice = chosen(planted.graph)
     assert "weak" in choice.reason
     assert ami(planted.labels, choice.partition.labels) > 0.15

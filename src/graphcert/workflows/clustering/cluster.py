@@ -1,5 +1,6 @@
 """`cluster`: propose labels on the sparse graph, then prove what can be proved about them."""
 
+import time
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
@@ -83,16 +84,18 @@ def _labels_only(graph: Graph, request: Request) -> ClusterResult:
 
 def _with_proof(graph: Graph, request: Request) -> ClusterResult:
     names, choice, result = ByName(graph), None, None
+    # Half of a time limit is kept for the bound.
+    searching = request._replace(deadline=(time.monotonic() + request.deadline) / 2)
     try:
         for effort in efforts(graph):
-            choice = select(names.graph, request, effort, choice)
+            choice = select(names.graph, searching, effort, choice)
             result = _result(graph, names, choice, request)
             if choice.interrupted:
                 raise KeyboardInterrupt
             if request.solver is None and request.seconds_left > 0:
                 result = closed_form(result, request)
             # Whole components are certified by design, which says nothing for a light search.
-            if (result.certified and not choice.structureless) or request.seconds_left <= 0:
+            if (result.certified and not choice.structureless) or searching.seconds_left <= 0:
                 break
         assert result is not None
         if not result.certified and request.seconds_left > 0:

@@ -128,9 +128,7 @@ class Ladder:
         """Step from the default resolution until patience runs out. Returns the best met."""
         rung, best, last, misses = 1.0, first, first, 0
         rising, thorough = step > 1, self.effort.thorough
-        # Beyond these counts, single nodes or whole components, nothing changes.
-        end = self.base.graph.n_nodes if rising else self.climber.components.n_clusters
-        while misses < patience and self._counts[rung] != end and not self.climber.out_of_time:
+        while misses < patience and not self._is_last(rung, rising):
             rung = max(rung * step, last.estimate) if rising and not thorough else rung * step
             # Clusters merge readily, but are seldom cut well once they have formed.
             last = self.probe(rung, None if rising or thorough else last.partition)
@@ -139,6 +137,15 @@ class Ladder:
             elif last is not best or not thorough:
                 misses += 1
         return best
+
+    def _is_last(self, rung: float, rising: bool) -> bool:
+        """Past single nodes, whole components or too few clusters there is nothing to find."""
+        count = self._counts[rung]
+        if self.climber.out_of_time:
+            return True
+        if rising:
+            return count == self.base.graph.n_nodes
+        return count == self.climber.components.n_clusters or count < (self.n_clusters or 0)
 
 
 def fitted(base: PartitionProblem, evidence: Evidence) -> float:
