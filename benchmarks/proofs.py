@@ -26,12 +26,12 @@ FULL = "--full" in sys.argv
 INSIDE, OUTSIDE = 150, 15
 # Problem, evidence, nodes by default and with --full.
 KINDS = [
-    ("partition", "closed-form", 50_000, 500_000),
+    ("partition", "closed-form", 50_000, 400_000),
     ("partition", "diagonal", 50_000, 300_000),
     ("partition", "dense", 4000, 13_000),
-    ("clustering", "closed-form", 50_000, 400_000),
-    ("clustering", "strict", 4000, 11_000),
-    ("clustering", "dense", 4000, 11_000),
+    ("clustering", "closed-form", 50_000, 250_000),
+    ("clustering", "strict", 4000, 10_000),
+    ("clustering", "dense", 4000, 10_000),
 ]
 
 

@@ -98,17 +98,47 @@ def test_diagonal_bound_is_its_trace_and_must_be_feasible():
     assert "semidefinite" in failure(proof(0.4999))
 
 
-def test_links_above_their_expectation_do_not_make_the_multiplier_negative():
-    D = [-0.2] * 3
-    assert "semidefinite" in failure(
-        planted(named.path(3), 0.6, "diagonal", labels=[0] * 3, groups=[0, 1, 1], D=D)
+@pytest.fixture
+def tested(monkeypatch):
+    """The matrices that the verifier asks to be definite, without their scaling."""
+    matrices = []
+
+    def record(M):
+        matrices.append(np.diag(M.d) + (M.A + M.G @ M.K @ M.G.T).toarray())
+        return True
+
+    monkeypatch.setattr(definite.Operator, "is_definite", record)
+    return matrices
+
+
+def test_links_above_their_expectation_do_not_make_the_multiplier_negative(tested):
+    graph, z = named.path(4), [0, 0, 1, 1]
+    judged(planted(graph, 0.4, "diagonal", labels=z, groups=z, D=np.zeros(4)))
+    multiplier = np.zeros((4, 4))
+    multiplier[0, 3] = multiplier[3, 0] = 4 * 0.4 - 1
+    np.testing.assert_allclose(
+        -tested[0], graph.adjacency - 0.4 * np.ones((4, 4)) + multiplier, atol=1e-14
     )
+
+
+def test_closed_form_with_outliers_is_the_documented_dual_point(tested):
+    graph = Graph.from_edges(9, [0, 0, 0, 1, 1, 2, 3], [1, 2, 3, 2, 3, 3, 4])
+    z = np.array([0] * 4 + [-1] * 5)
+    assert judged(nuclear(graph, 0.6, 0.4, "closed-form", labels=z, groups=z))
+    B, h = graph.adjacency.toarray() + np.eye(9) - 0.4, 1.0 * (z == 0)
+    U = h - B @ h
+    Z = B + np.outer(U * h, U * h) / (U @ h)
+    Z[4:, :4] += U[4:, None] / 4
+    Z[:4, 4:] += U[4:] / 4
+    Z[4:, 4:] -= B[4:, 4:].mean()
+    W = Z - np.outer(h, h) / 4
+    np.testing.assert_allclose(tested, [np.eye(9) + W, np.eye(9) - W], atol=1e-14)
 
 
 def test_a_gap_of_one_whole_step_is_not_optimal():
     verdict = judged(planted(EDGE, 0.5, "none", labels=[0, 1]))
     assert (verdict.lower, verdict.upper, verdict.optimal) == (-1, 0, False)
-    verdict = judged(nuclear(named.empty(1), 0.5, 0.5, "none", labels=[0]))
+    verdict = judged(nuclear(named.empty(1), 0.5, 1.0, "none", labels=[0]))
     assert (verdict.lower, verdict.upper, verdict.optimal) == (0.5, 1, False)
 
 
@@ -181,6 +211,8 @@ def test_strict_dual():
     assert "norm" in failure(proof(0.6, 0.9, P + 0.51 * across))
     # The signs of this Z are right, but ZH = H is far from true.
     assert "not below B" in failure(proof(0.45, 0.1, 0.8 * P))
+    assert "not below B" in failure(proof(0.59, 0.2, 0.9 * P))
+    assert judged(proof(0.61, 0.2, 0.9 * P)).tight
 
 
 def test_closed_form_of_program_2():

@@ -61,10 +61,11 @@ def test_missing_file_and_folder(tmp_path):
             verify(path)
 
 
-def test_file_too_large_for_memory(opened, monkeypatch):
+@pytest.mark.parametrize(("multiple", "task"), [(2, "Reading"), (15, "Verifying")])
+def test_file_too_large_for_memory(opened, monkeypatch, multiple, task):
     monkeypatch.setattr(memory, "ALWAYS_AVAILABLE", 0)
-    monkeypatch.setattr(memory, "available_memory", lambda: 2 * len(WHOLE))
-    with pytest.raises(TooLargeError):
+    monkeypatch.setattr(memory, "available_memory", lambda: multiple * len(WHOLE))
+    with pytest.raises(TooLargeError, match=task):
         opened(WHOLE)
 
 

@@ -73,7 +73,9 @@ class Operator:
         """A bound on the error of a product with a unit vector, in norm."""
         sizes = Operator(self.s, np.abs(self.d), abs(self.A), abs(self.G), abs(self.K))
         norm = (sizes @ np.ones((len(self.s), 1))).max()
-        terms = len(self.s) + sum(np.diff(part.indptr).max() for part in (self.G, self.K))
+        # The longest sum in each of the four products.
+        terms = sum(np.diff(part.indptr).max() for part in (self.A, self.G, self.K))
+        terms += np.bincount(self.G.indices, minlength=1).max()
         return float((terms + 32) * EPS * norm) + UNDERFLOW
 
     @property

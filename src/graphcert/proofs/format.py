@@ -23,8 +23,10 @@ from graphcert.problems.memory import require_memory
 VERSION = 1
 _INTEGERS = ("sources", "targets", "labels", "groups", "members")
 _DIGEST_BYTES = 32
-# About the peak of benchmarks/proofs.py on a sparse graph; a dense proof takes a third of it.
-_MEMORY_PER_BYTE = 32
+_MATRICES = ("Y", "N", "Z", "C")
+# Peaks of `verify`, as traced, in bytes for each byte of a matrix, of another array, and per node.
+_PER_MATRIX_BYTE, _PER_VECTOR_BYTE, _PER_NODE = 14, 36, 600
+_ADVICE = "Use a machine with more memory."
 _HEADER = {
     "problem": str,
     "parameters": dict,
@@ -129,15 +131,18 @@ def read(file: Path) -> Proof:
                 f"Its format is version {int(version[1])}, and this release reads version "
                 f"{VERSION}. A newer graphcert may read it."
             )
-        size = file.stat().st_size
-        require_memory(_MEMORY_PER_BYTE * size, "Verifying it", "Use a larger machine.")
+        require_memory(_PER_MATRIX_BYTE * file.stat().st_size, "Reading it", _ADVICE)
         line, rest = stream.readline(), memoryview(stream.read())
     body, digest = rest[:-_DIGEST_BYTES], hashlib.sha256(opening + line)
     digest.update(body)
     if digest.digest() != rest[-_DIGEST_BYTES:]:
         raise InputError("Its checksum is wrong: it was cut short, or changed after it was saved.")
     header = _header(line)
-    return Proof(**{**header, "arrays": _arrays(header["arrays"], body)})
+    arrays = _arrays(header["arrays"], body)
+    vectors = sum(values.nbytes for name, values in arrays.items() if name not in _MATRICES)
+    size = _PER_VECTOR_BYTE * vectors + _PER_NODE * len(header["nodes"])
+    require_memory(size, "Verifying it", _ADVICE)
+    return Proof(**{**header, "arrays": arrays})
 
 
 def _dtype(name: str) -> np.dtype[Any]:
