@@ -141,6 +141,13 @@ def test_any_names(round_trip, nodes):
     assert len(round_trip(gc.solve(gc.PartitionProblem(graph, "planted", 0.1)), graph).labels) == 3
 
 
+def test_names_stay_text_in_a_notebook(round_trip):
+    graph = gc.Graph.from_edges(["<script>", "b"], [0], [1])
+    page = round_trip(gc.subgraph(graph, [1, 2], root="<script>", gamma=0.3))._repr_html_()
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+
+
 def test_comparison_with_a_graph(round_trip):
     def graph(nodes, i, j, weights=None):
         return gc.Graph.from_edges(list(nodes), i, j, weights)

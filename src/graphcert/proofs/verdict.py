@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
+from graphcert.problems.figures import at_least, at_most
+from graphcert.problems.markup import card
 from graphcert.problems.names import counted, quoted
 
 _DIGITS = 12
@@ -112,16 +113,15 @@ class Verdict:
 
     def _ends(self) -> tuple[str, str]:
         """Decimals that are rounded outwards, so that the printed bracket is proved too."""
-        down, up = (Context(_DIGITS, rounding) for rounding in (ROUND_FLOOR, ROUND_CEILING))
-        return (
-            f"{down.create_decimal(self.lower or 0):g}",
-            f"{up.create_decimal(self.upper or 0):g}",
-        )
+        return at_most(self.lower or 0, _DIGITS), at_least(self.upper or 0, _DIGITS)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, and the `explanation`."""
         named = {each.name: getattr(self, each.name) for each in fields(self)}
         return {**named, "explanation": self.explain()}
+
+    def _repr_html_(self) -> str:
+        return card("Verdict", self.facts(), self.explain())
 
     def __repr__(self) -> str:
         if not self.valid:
