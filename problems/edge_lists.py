@@ -59,8 +59,13 @@ def from_mapping(neighbours: Mapping[Any, Any], weight: Weight) -> Graph:
         return from_pairs(((*e, w) if isinstance(e, tuple) else e for e, w in items), weight)
     if any(isinstance(row, str) or not isinstance(row, Iterable) for row in neighbours.values()):
         raise InputError("A dict must give each node a list, set or dict of its neighbours.")
+
+    def node(v: Any) -> Any:
+        """JSON turns the keys into text, and leaves the numbers in the lists."""
+        return str(v) if isinstance(v, int) and v not in neighbours and str(v) in neighbours else v
+
     edges = (
-        (u, v, row[v] if isinstance(row, Mapping) else None)
+        (u, node(v), row[v] if isinstance(row, Mapping) else None)
         for u, row in neighbours.items()
         for v in row
     )

@@ -113,15 +113,20 @@ class Graph:
 
     def find(self, node: Hashable) -> int | None:
         """The row of a node, or None. Files give names as text, so failing 7, "7" will do."""
-        if not isinstance(node, Hashable):
-            return None
-        if (position := self._positions.get(node)) is not None:
+        if (position := self._row(node)) is not None:
             return position
         if isinstance(node, int | np.integer):
-            return self._positions.get(str(node))
+            return self._row(str(node))
         if isinstance(node, str) and is_integer(node) and str(int(node)) == node:
-            return self._positions.get(int(node))
+            return self._row(int(node))
         return None
+
+    def _row(self, node: Hashable) -> int | None:
+        # A range of a million nodes needs no dict.
+        if isinstance(self.nodes, range) and isinstance(node, int | np.integer | str):
+            found = not isinstance(node, str) and int(node) in self.nodes
+            return self.nodes.index(int(node)) if found else None
+        return self._positions.get(node) if isinstance(node, Hashable) else None
 
     def position(self, node: Hashable) -> int:
         """The row of the node with this name."""

@@ -93,6 +93,12 @@ def test_nodes_that_only_the_values_name_become_isolated():
     assert "Added 2 nodes" in graph.notes[0]
 
 
+def test_numbered_nodes_are_found_by_number_or_its_text():
+    graph = as_graph([(0, 1), (1, 2)])
+    names = [2, np.int64(2), "2", 2.0, "02", 3, -1, [2]]
+    assert [graph.find(name) for name in names] == [2, 2, 2, 2, None, None, None, None]
+
+
 def test_an_unknown_node_gets_a_suggestion():
     with pytest.raises(InputError, match="did you mean 'moray'"):
         as_graph([("moray", "nairn")]).position("Moray")

@@ -90,6 +90,10 @@ def test_the_smallest_matrices_are_not_taken_for_edges():
     assert as_graph([(0, 1, 1), (1, 0, 1), (1, 1, 1)]).n_nodes == 2
 
 
+def test_a_dict_that_went_through_json_has_each_node_once():
+    assert as_graph({"0": [1], "1": [0]}).nodes == ("0", "1")
+
+
 def test_libpysal_keeps_its_order_and_islands():
     import libpysal
 
