@@ -6,7 +6,7 @@ RUN := $(UV) run --quiet --python $(PYTHON)
 # Outside build/, which each reinstall wipes.
 export NUMBA_CACHE_DIR := $(CURDIR)/.cache/numba
 
-.PHONY: demo test lint
+.PHONY: demo test lint notebooks pages docs
 
 demo: $(UV)
 	$(RUN) --no-dev graphcert demo
@@ -21,6 +21,20 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
+# Each source gets an .ipynb twin. Of the two, the newer one is kept.
+notebooks: $(UV)
+	$(RUN) --no-dev --group notebooks jupytext --quiet --sync --set-kernel python3 notebooks/*.py
+	$(RUN) --no-dev --group notebooks jupyter lab notebooks
+
+# The executed copies in docs/notebooks. For one alone: make pages NOTEBOOKS=notebooks/04_alm.py
+pages: $(UV)
+	$(RUN) --no-dev --group notebooks python docs/tools/render_notebooks.py $(NOTEBOOKS)
+
+docs: $(UV)
+	$(RUN) --no-dev --group docs sphinx-build -q -E -W -d .cache/doctrees docs site
+	@echo "Open site/index.html in a browser."
+
 $(UV):
+	@echo "The first run installs the dependencies into this folder, which can take some minutes."
 	$(PYTHON) -m venv .tools
-	.tools/bin/pip install --quiet uv
+	.tools/bin/pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,68 @@
+"""Run notebooks in a Jupyter kernel, and save each as Markdown with its pictures.
+
+Without arguments it renders all of them. A page records the hash of its source, by which the tests
+notice a stale one.
+"""
+
+import base64
+import hashlib
+import io
+import sys
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCES = sorted((ROOT / "notebooks").glob("*.py"))
+PAGES = ROOT / "docs" / "notebooks"
+WIDTH = 100
+
+
+def stamp(source: Path) -> str:
+    """The first line of a source's page."""
+    digest = hashlib.sha256(source.read_text(encoding="utf-8").encode()).hexdigest()[:16]
+    return f"<!-- Made by `make pages` from notebooks/{source.name} ({digest}). Edit that file. -->"
+
+
+def render(source: Path) -> None:
+    import jupytext
+    import nbclient
+
+    notebook = nbclient.execute(jupytext.read(source), kernel_name="python3", coalesce_streams=True)
+    blocks, pictures = [stamp(source)], {}
+    for cell in notebook.cells:
+        blocks.append(f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source)
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                # A warning is a fault to mend, and would put this machine's paths in the page.
+                sys.exit(f"{source.name} wrote to standard error:\n{output.text}")
+            if "image/png" in output.get("data", {}):
+                name = f"{source.stem}_{len(pictures) + 1}.png"
+                pictures[name] = base64.b64decode(output.data["image/png"])
+                blocks.append(f"![The picture that the code above draws](images/{name})")
+            else:
+                blocks.append(_printed(output.get("text") or output.data["text/plain"]))
+    _replace_pictures(source.stem, pictures)
+    (PAGES / f"{source.stem}.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+
+
+def _printed(text: str) -> str:
+    lines = (textwrap.fill(line, WIDTH) for line in text.splitlines())
+    return "\n".join(["```text", *lines, "```"])
+
+
+def _replace_pictures(stem: str, pictures: dict[str, bytes]) -> None:
+    from PIL import Image
+
+    folder = PAGES / "images"
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in folder.glob(f"{stem}_*.png"):
+        old.unlink()
+    for name, png in pictures.items():
+        # A palette makes the files about a third of the size.
+        Image.open(io.BytesIO(png)).convert("RGB").quantize().save(folder / name, optimize=True)
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[1:] or SOURCES):
+        print(path.name, flush=True)
+        render(path)

@@ -1,0 +1,199 @@
+# %% [markdown]
+# # 6. Connectivity as a convex constraint
+#
+# **"The set must be connected" is a statement about paths. How can a matrix inequality say it?**
+#
+# An outbreak or a leak raises a signal $x_i \ge 0$ on a connected set of nodes. We want the set $S$
+# through a root $r$ with the highest score $(\sum_{i \in S} x_i)^2 / \lvert S \rvert$. Aksoylar,
+# Orecchia and Saligrama (2017) get a convex program by asking *how well* $S$ is connected. Here are
+# three sets of nine nodes in a grid.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+import graphcert as gc
+
+graph, n, root = gc.problems.named.grid(5, 5), 25, 12
+positions = np.array([(node % 5, -(node // 5)) for node in range(n)])
+A, d = graph.adjacency.toarray(), graph.degrees
+sets = {
+    "block": [6, 7, 8, 11, 12, 13, 16, 17, 18],
+    "snake": [12, 11, 10, 5, 0, 1, 2, 3, 4],
+    "split": [12, 11, 10, 6, 5, 18, 19, 23, 24],
+}
+
+# %% [markdown]
+# ## Conductance
+#
+# Cut a part $T$ away from the root. Compare the edges that you cut inside $S$ with the degrees
+# $d_i$ in $T$. The worst ratio is the *conductance*:
+#
+# $$\phi(S) = \min_{T \subseteq S - r} \frac{\lvert E(T, S - T) \rvert}{\sum_{i \in T} d_i} .$$
+#
+# It is positive exactly when $S$ is connected. The paper's constraint (4) is $\phi(S) \ge \gamma$.
+
+# %%
+phi = {name: gc.certificates.conductance(graph, nodes, root) for name, nodes in sets.items()}
+
+fig, axes = plt.subplots(1, 3, figsize=(11, 3.8), layout="constrained")
+for ax, (name, nodes) in zip(axes, sets.items(), strict=True):
+    gc.pictures.graph(graph, nodes=nodes, root=root, positions=positions, ax=ax)
+    ax.set_title(f"{name}: φ = {phi[name]:.3f}")
+plt.show()
+
+assert phi == {"block": 4 / 32, "snake": 1 / 23, "split": 0}
+
+# %% [markdown]
+# ## Flows
+#
+# There are exponentially many $T$, but the max-flow min-cut theorem turns them into one question.
+# $\phi(S) \ge \gamma$ exactly when the root can send $d_i$ units to every other node of $S$ at
+# once, inside $S$, with at most $1/\gamma$ on any edge. So either answer has evidence: a flow, or a
+# part that breaks the constraint.
+
+# %%
+gamma = 0.1
+flow = gc.certificates.check_connectivity(graph, sets["block"], root, gamma).flow.toarray()
+received = flow.sum(axis=0)  # flow[i, j] goes from i to j, and equals −flow[j, i]
+others = [node for node in sets["block"] if node != root]
+print(f"block: the busiest edge carries {flow.max():g}, and may carry {1 / gamma:g}")
+assert np.allclose(received[others], d[others])
+assert flow.max() <= 1 / gamma
+
+part = gc.certificates.check_connectivity(graph, sets["snake"], root, gamma).violating_set
+print(f"snake: the nodes {part} need {d[list(part)].sum():g} units through one edge")
+
+# %% [markdown]
+# ## From cuts to a matrix
+#
+# Write a set as $M = 1_S 1_S^T / \lvert S \rvert$, so that its score is $x^T M x$. With
+# $L_{ij} = (e_i - e_j)(e_i - e_j)^T$, define
+#
+# $$Q_\gamma(M) = \sum_{ij \in E} M_{ij} L_{ij} - \frac{\gamma^2}{2} \sum_i d_i M_{ii} L_{ri} .$$
+#
+# The first sum is the Laplacian of the edges inside $S$, and the second that of a star from the
+# root. For $v = 1_T$, the form $v^T Q v$ compares the edges cut with the degrees in $T$. Asking for
+# $Q_\gamma(M) \succeq 0$ makes that comparison for every real vector $v$. And since $Q$ is linear
+# in $M$, **this constraint is convex**.
+
+
+# %%
+def matrix_of(nodes):
+    indicator = np.isin(range(n), nodes)
+    return np.outer(indicator, indicator) / len(nodes)
+
+
+def laplacian(weights):
+    return np.diag(weights.sum(axis=1)) - weights
+
+
+def Q(M, gamma):
+    star = np.zeros((n, n))
+    star[root] = star[:, root] = d * M.diagonal()
+    return laplacian(A * M) - gamma**2 / 2 * laplacian(star)
+
+
+def is_feasible(nodes, gamma):
+    return np.linalg.eigvalsh(Q(matrix_of(nodes), gamma))[0] > -1e-12
+
+
+gammas = np.linspace(0, 0.7, 141)
+fig, ax = plt.subplots(figsize=(6.5, 3.4), layout="constrained")
+for (name, nodes), style in zip(sets.items(), ("-", "--", ":"), strict=True):
+    least = [np.linalg.eigvalsh(Q(matrix_of(nodes), each))[0] for each in gammas]
+    ax.plot(gammas, least, style, label=name)
+ax.set(xlabel="γ", ylabel="least eigenvalue of Q")
+ax.legend()
+plt.show()
+
+assert is_feasible(sets["block"], phi["block"])
+assert is_feasible(sets["snake"], phi["snake"])
+assert not is_feasible(sets["split"], 0.01)
+
+# %% [markdown]
+# A set is feasible while its curve stays at 0. The split set fails for every $\gamma \gt 0$, and
+# the block outlasts the snake. The paper's Theorem 3.2 says that $\phi(S) \ge \gamma$ is enough for
+# feasibility. The curves show that it is not needed: both connected sets stay feasible well past
+# their conductance.
+#
+# ## Resistance
+#
+# Let the edge $ij$ be a wire of conductance $M_{ij}$, and $R_{ri}$ the effective resistance between
+# the root and $i$. Then $Q_\gamma(M) \succeq 0$ implies
+#
+# $$d_i M_{ii} R_{ri} \le 2 / \gamma^2 .$$
+#
+# A node may have mass only if it is electrically near the root. One that is cut off has infinite
+# resistance, and so no mass.
+
+# %%
+for name, nodes in sets.items():
+    voltage = gc.certificates.root_voltages(graph, root, matrix_of(nodes)).max()
+    print(f"{name}: the largest d M R is {voltage:.1f}")
+    assert voltage <= 2 / 0.1**2 or not is_feasible(nodes, 0.1)
+
+# %% [markdown]
+# ## The relaxation
+#
+# Now forget that $M$ came from a set:
+#
+# $$\max x^T M x \quad \text{subject to} \quad
+# M \succeq 0, \quad M_{ij} \ge 0, \quad \text{tr} M = 1, \quad Q_\gamma(M) \succeq 0 .$$
+#
+# Its optimum bounds the score of every set with $\phi(S) \ge \gamma$. We raise the signal on four
+# nodes at the root, and put a stronger decoy in a far corner.
+
+# %%
+x = np.ones(n)
+x[[12, 13, 17, 18]] = 6
+x[0] = 8
+results = {each: gc.subgraph(graph, x, root=root, gamma=each) for each in (0.05, 0.4)}
+
+fig, axes = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
+gc.pictures.graph(graph, values=x, root=root, positions=positions, label="x", ax=axes[0])
+axes[0].set_title("The signal")
+for ax, (each, result) in zip(axes[1:], results.items(), strict=True):
+    gc.pictures.graph(result, positions=positions, ax=ax).set_title(f"The optimum at γ = {each}")
+plt.show()
+
+loose, strict = results.values()
+assert loose.masses[0] > loose.masses[18]
+assert sorted(strict.nodes) == [12, 13, 17, 18]
+M = strict.solution.matrix
+assert np.allclose(strict.problem.Q(M).toarray(), Q(M, 0.4))  # the library's Q is ours
+
+# %% [markdown]
+# The shading is the *mass* $\sqrt{M_{ii}}$, and the ringed nodes are a connected set rounded from
+# it. At a small $\gamma$ a faint trail is enough to feed the decoy. At a larger one the trail costs
+# too much, and the four nodes remain.
+#
+# ## Exercises
+#
+# 1. Find the largest $\gamma$ at which the snake is feasible. Check that it lies between $\phi$ and
+#    $\sqrt{2 \phi}$. Why must it?
+# 2. For the split set, take the eigenvector $v$ of the least eigenvalue of $Q$. Where is it
+#    different from $v_r$ on $S$? `gc.certificates.sweep_cut` tries each level set.
+#
+# ### Solution 1
+
+# %%
+largest = max(each for each in gammas if is_feasible(sets["snake"], each))
+print(f"{phi['snake']:.3f} ≤ {largest:.3f} ≤ {np.sqrt(2 * phi['snake']):.3f}")
+assert phi["snake"] <= largest <= np.sqrt(2 * phi["snake"])
+
+# %% [markdown]
+# The left inequality is Theorem 3.2. For the right one, put $v = 1_T$ in $v^T Q v \ge 0$ to get
+# $\phi \ge \gamma^2/2$. The two together are a form of Cheeger's inequality.
+#
+# ### Solution 2
+
+# %%
+v = np.linalg.eigh(Q(matrix_of(sets["split"]), 0.1)).eigenvectors[:, 0]
+cut = gc.certificates.sweep_cut(graph, sets["split"], root, v)
+print(cut)
+assert sorted(cut.nodes) == [18, 19, 23, 24]
+
+# %% [markdown]
+# The eigenvector picks out the island. This is how Theorem 3.2 is proved: a vector with
+# $v^T Q v \lt 0$ always has a level set that breaks the constraint.

@@ -1,0 +1,178 @@
+# %% [markdown]
+# # 9. A real analysis
+#
+# **On real data nobody knows the truth. What can you still say for certain?**
+#
+# We take two public data sets that come with our dependencies, and for each one separate what is
+# proved, what is tested and what is only estimated.
+#
+# ## Communities in *Les Misérables*
+#
+# Two characters are joined if they appear in the same chapter, with the number of such chapters as
+# the weight. The data is from Knuth's *The Stanford GraphBase* (1993), as NetworkX ships it.
+#
+# The usual score is *modularity*. With degrees $d_i$ that sum to $2m$, and $Y_{ij} = 1$ for two
+# nodes in one community,
+#
+# $$\text{modularity} = \frac{1}{2m}
+# \sum_{i,j} \left( A_{ij} - \frac{d_i d_j}{2m} \right) Y_{ij} .$$
+#
+# The Leiden algorithm searches for a high value. It is fast and good, but it is random, and cannot
+# say how much it has missed.
+
+# %%
+import random
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import geopandas
+import igraph
+import libpysal
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+
+import graphcert as gc
+
+novel = nx.les_miserables_graph()
+network = igraph.Graph.from_networkx(novel)
+random.seed(0)  # igraph draws from Python's generator
+runs = [network.community_leiden("modularity", "weight", n_iterations=-1) for _ in range(100)]
+print("Leiden's 100 runs:", Counter(round(run.modularity, 4) for run in runs).most_common())
+best = max(runs, key=lambda run: run.modularity)
+
+result = gc.cluster(novel, resolution=1)
+ceiling = result.bound / result.problem.total_weight
+print(f"graphcert: {result.modularity:.4f}, and no partition is above {ceiling:.5f}")
+assert np.isclose(result.modularity, nx.community.modularity(novel, result.to_sets()))
+assert np.isclose(result.modularity, best.modularity)
+assert result.gap < 0.01
+
+# %%
+fig, axes = plt.subplots(1, 2, figsize=(11, 4.8), layout="constrained")
+gc.pictures.graph(result, ax=axes[0])
+gc.pictures.matrix(result, ax=axes[1])
+plt.show()
+
+for community in result.to_sets():
+    leading = sorted(community, key=lambda name: (-novel.degree(name, "weight"), name))
+    print(f"{len(community):2} characters: {', '.join(leading[:4])}, ...")
+
+# %% [markdown]
+# Both reach the same modularity. What is new is the ceiling, from the relaxation of notebook 1: no
+# amount of further searching can gain 1%. The relaxed $Y$ is fractional, so the status is `bounded`
+# and not `certified`. Its in-between entries mark the characters that it shares among communities.
+#
+# `gc.judge` gives the same service to labels from any other tool.
+
+# %%
+worst = min(runs, key=lambda run: run.modularity)
+judgement = gc.judge(novel, worst.membership)
+print(judgement.explain())
+assert judgement.optimal is False
+
+# %% [markdown]
+# ## A hotspot in North Carolina
+#
+# The second data set counts births and sudden infant deaths in 100 counties, for 1974–78 and
+# 1979–84. It is from Cressie's *Statistics for Spatial Data* (1993), as libpysal ships it. Counties
+# are joined if they touch. Is there a connected region with a raised rate?
+#
+# For a region with $c$ of all $N$ deaths, where its births would lead one to expect $e$, the log
+# likelihood ratio is
+#
+# $$c \log \frac{c}{e} + (N - c) \log \frac{N - c}{N - e} .$$
+
+# %%
+counties = geopandas.read_file(libpysal.examples.get_path("sids2.shp")).set_index("NAME")
+borders = gc.as_graph(libpysal.graph.Graph.build_contiguity(counties, rook=False))
+deaths, births = counties.SID74 + counties.SID79, counties.BIR74 + counties.BIR79
+
+scan = gc.scan(borders, cases=deaths, population=births, replicates=999, seed=0)
+hotspot = scan.clusters[0]
+region = list(hotspot.nodes)
+
+N, c = deaths.sum(), deaths[region].sum()
+e = N * births[region].sum() / births.sum()
+assert np.isclose(c * np.log(c / e) + (N - c) * np.log((N - c) / (N - e)), hotspot.llr)
+print(f"{len(region)} counties, {c:.0f} deaths where {e:.0f} were expected, p = {hotspot.p_value}")
+assert hotspot.p_value == 0.001
+
+# %%
+centres = {name: shape.centroid.coords[0] for name, shape in counties.geometry.items()}
+fig, (top, bottom) = plt.subplots(2, figsize=(9, 6.6), height_ratios=[3, 2], layout="constrained")
+counties.plot(ax=top, color="white", edgecolor="0.85")
+gc.pictures.hotspot(scan, positions=centres, ax=top)
+gc.pictures.null_distribution(scan, ax=bottom)
+plt.show()
+
+# %% [markdown]
+# Among so many regions, some look unusual by luck. So the scan sums up the whole map in one
+# statistic $T$, the log of a likelihood ratio averaged over many connected regions. It then deals
+# the same deaths out at random in proportion to births, 999 times, and computes $T$ again:
+#
+# $$p = \frac{1 + \text{the number of random maps with a } T \text{ at least as large}}{1 + 999} .$$
+
+# %%
+as_large = np.sum(scan.null_statistics >= scan.statistic)
+print(
+    f"T = {scan.statistic:.1f}; the largest of the random maps is {max(scan.null_statistics):.1f}"
+)
+assert scan.p_value == (1 + as_large) / 1000
+
+# %% [markdown]
+# | Claim | Standing |
+# |---|---|
+# | The rate is not the same everywhere | Tested: $p = 0.001$, the least that 999 maps can give |
+# | These counties form the region | An estimate; `scan.inclusion` shows the doubtful ones |
+# | The rate there is 1.8 times that elsewhere | Biased upwards, as the region was chosen for it |
+# | Something about the place is the cause | Not addressed: we adjusted only for births |
+#
+# To send the result to a colleague, save it as one page that needs no Python.
+
+# %%
+with tempfile.TemporaryDirectory() as folder:
+    page = Path(folder) / "hotspot.html"  # choose a folder of your own to keep it
+    gc.pictures.save_report(scan, page, positions=centres)
+    assert "Robeson" in page.read_text(encoding="utf-8")
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Find the hotspot on the first period alone, and measure its relative risk on the second. Which
+#    of the two figures would you report?
+# 2. Scan 100 maps on which deaths fall purely by chance. How many have $p \le 0.05$? How high is
+#    the relative risk of their best regions?
+#
+# ### Solution 1
+
+# %%
+early = gc.scan(borders, cases=counties.SID74, population=counties.BIR74).clusters[0]
+inside = counties.index.isin(early.nodes)
+rate_in, rate_out = (
+    rows.SID79.sum() / rows.BIR79.sum() for rows in (counties[inside], counties[~inside])
+)
+print(f"Relative risk {early.relative_risk:.2f} when chosen, {rate_in / rate_out:.2f} afterwards")
+assert 1 < rate_in / rate_out < early.relative_risk
+
+# %% [markdown]
+# The second, which comes from data that had no part in choosing the region. It is lower, through
+# the selection and perhaps through real change.
+#
+# ### Solution 2
+
+# %%
+maps = np.random.default_rng(1).multinomial(int(N), births / births.sum(), size=100)
+chance = [
+    gc.scan(borders, cases=x, population=births, replicates=99, seed=k) for k, x in enumerate(maps)
+]
+alarms = sum(each.p_value <= 0.05 for each in chance)
+typical = np.median([each.clusters[0].relative_risk for each in chance])
+print(f"{alarms} of 100 have p ≤ 0.05, and the median relative risk is {typical:.2f}.")
+assert alarms <= 12
+assert typical > 1.2
+
+# %% [markdown]
+# About five are expected, as the level promises. Yet the best region of pure noise typically has a
+# relative risk well above 1. Without the p-value, that would pass for a finding.
