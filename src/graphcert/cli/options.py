@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -67,18 +68,23 @@ class Output:
         if len(set(paths)) < len(paths):
             raise InputError("--out, --proof and --report each need a file of their own.")
 
-    def show(self, result: Result) -> None:
-        """Print the result and write the files. A failure of one loses none of the others."""
+    def show(self, result: Result, table: NodeTable | None = None) -> None:
+        """Print the result and write the files. A failure of one loses none of the others.
+
+        Args:
+            table: The nodes' table, whose coordinates the report draws on if it has any.
+        """
         try:
             for note in dict.fromkeys((*result.graph.notes, *result.notes)):
                 warn(f"Note: {note}")
             print(result.to_json() if self.json else describe(result), flush=True)
         finally:
-            self._save(result)
+            self._save(result, table)
 
-    def _save(self, result: Result) -> None:
+    def _save(self, result: Result, table: NodeTable | None) -> None:
         failures = []
-        wanted = [(self.out, Result.save), (self.proof, _save_proof), (self.report, _save_report)]
+        report = partial(_save_report, table=table)
+        wanted = [(self.out, Result.save), (self.proof, _save_proof), (self.report, report)]
         for path, save in wanted:
             if path is not None:
                 try:
@@ -97,10 +103,10 @@ def _save_proof(result: Result, path: Path) -> None:
     save_proof(result, path)
 
 
-def _save_report(result: Result, path: Path) -> None:
+def _save_report(result: Result, path: Path, table: NodeTable | None) -> None:
     from graphcert.pictures.report import save_report
 
-    save_report(result, path, command=shlex.join(["graphcert", *ARGUMENTS.get()]))
+    save_report(result, path, shlex.join(["graphcert", *ARGUMENTS.get()]), positions=table)
 
 
 @Parameter(name="*", group=Group("Reading (needed only where a message asks)", sort_key=3))

@@ -10,6 +10,7 @@ from graphcert.files.opening import FilePath, require_extra
 from graphcert.files.writing import atomic_write, check_output, strict_json
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
+from graphcert.problems.markup import card, group_rows
 from graphcert.problems.networks import set_node_attributes
 
 
@@ -50,6 +51,9 @@ class Result(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The result's fields by name, as plain Python values."""
+
+    def _repr_html_(self) -> str:
+        return card(type(self).__name__, self.facts(), self.explain(), group_rows(self.groups()))
 
     def to_json(self) -> str:
         """`to_dict` as strict JSON, in which NaN and the infinities are null."""
