@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from graphcert.pictures import style
-from graphcert.pictures.layouts import arranged
 from graphcert.pictures.places import Positions, coordinates
-from graphcert.pictures.scene import Scene, View, view
+from graphcert.pictures.scene import Scene
 from graphcert.pictures.sources import graph_of, labels_of
+from graphcert.pictures.views import View, view
 from graphcert.problems.align import NodeValues, node_numbers
-from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.arrays import Bools, Floats, Ints
 from graphcert.problems.graph import Graph
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
@@ -23,7 +24,7 @@ from graphcert.workflows.result import Result
 
 # Beyond this, clusters read better as one disc each than node by node.
 MOST_CLUSTERED_NODES = 5_000
-MOST_DISCS = 60
+MOST_DISCS = 40
 
 
 def graph(
@@ -66,20 +67,22 @@ def graph(
     crowded = x is None and xy is None and whole.n_nodes > MOST_CLUSTERED_NODES
     if crowded and z is not None and z.max() >= 0:
         return _cluster_graph(ax, whole, z)
-    priority = np.zeros(whole.n_nodes) if x is None else np.nan_to_num(np.abs(x), nan=-1)
+    priority = whole.degrees.copy() if x is None else np.nan_to_num(np.abs(x), nan=-1)
     top = whole.position(root) if root is not None else int(priority.argmax())
+    priority[top] = np.inf
     scene = Scene(
         ax, view(whole, xy, ringed if len(ringed) else np.array([top]), priority, labels=z)
     )
+    where = np.zeros(whole.n_nodes, bool)
+    where[ringed] = True
     scene.edges(z if x is None else None)
     if x is not None:
-        _shade(scene, x, label)
+        _shade(scene, x, label, where)
     elif z is not None:
         _colour(scene, z)
     else:
         scene.nodes(np.ones(whole.n_nodes, bool), color=style.COLOURS[4])
     if len(ringed):
-        where = np.isin(np.arange(whole.n_nodes), ringed)
         width = float(np.clip(np.sqrt(scene.size) / 8, 0.4, 1.8))
         scale = 1.2 * scene.emphasis(where)
         scene.nodes(
@@ -101,7 +104,7 @@ def _own_values(source: Any, label: str) -> tuple[Any, str, Iterable[Hashable] |
     return None, label, None
 
 
-def _shade(scene: Scene, x: Floats, label: str) -> None:
+def _shade(scene: Scene, x: Floats, label: str, ringed: Bools) -> None:
     known = np.isfinite(x)
     if not known[scene.view.rows].all():
         scene.nodes(~known, 0.5, marker="x", facecolors=style.GREY, edgecolors=None, linewidths=0.7)
@@ -116,7 +119,7 @@ def _shade(scene: Scene, x: Floats, label: str) -> None:
         "norm": Normalize(-reach if low < 0 else 0, reach),
         "edgecolors": style.GREY,
     }
-    strong = known & (np.abs(x) > reach / 3)
+    strong = known & (ringed | (np.abs(x) > reach / 3))
     scene.nodes(known & ~strong, c=x, **shades)
     extend = "both" if reach < max(high, -low) else "neither"
     dots = scene.nodes(strong, scene.emphasis(strong) if low >= 0 else 1, c=x, **shades)
@@ -148,16 +151,18 @@ def _cluster_graph(ax: Axes | None, whole: Graph, z: Ints) -> Axes:
     heaviest = np.argsort(np.argsort(-links, axis=1, kind="stable"), axis=1) < 3
     links *= heaviest | heaviest.T
     i, j = np.nonzero(np.triu(links))
-    remarks = ["A disc for each cluster, by size, with its three heaviest links."]
+    remarks = ["Each disc is a cluster, drawn with its three heaviest links."]
     if left_out := whole.n_nodes - int(sizes.sum()):
         remarks.append(f"Not drawn: {left_out:,} nodes in smaller clusters or in none.")
-    xy = arranged(sparse.csr_array((links > 0).astype(np.float64)))
+    # On a ring no discs overlap. This order puts linked ones near each other.
+    turn = np.argsort(reverse_cuthill_mckee(sparse.csr_array(links), symmetric_mode=True))
+    angles = 2 * np.pi * turn / len(kept)
+    xy = np.column_stack([np.sin(angles), np.cos(angles)])
     shown = View(Graph.from_edges(kept.tolist(), i, j), np.arange(len(kept)), xy, tuple(remarks))
     scene = Scene(ax, shown)
     widths = 0.3 + 2.5 * links[i, j] / (links.max() or 1)
     segments = list(np.stack([xy[i], xy[j]], axis=1))
     scene.ax.add_collection(LineCollection(segments, colors=style.PALE, lw=widths, zorder=1))
     colours = [style.cluster_style(cluster)[0] for cluster in kept.tolist()]
-    areas = np.maximum(2.2 * scene.size * sizes / sizes.max(), 12)
-    scene.ax.scatter(xy[:, 0], xy[:, 1], areas, colours, edgecolors="white", clip_on=False)
+    scene.nodes(np.ones(len(kept), bool), np.maximum(2 * sizes / sizes.max(), 0.75), color=colours)
     return scene.finish(names=True)

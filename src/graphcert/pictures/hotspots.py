@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 
 from graphcert.pictures import style
 from graphcert.pictures.places import Positions, coordinates
-from graphcert.pictures.scene import Scene, view
+from graphcert.pictures.scene import Scene
 from graphcert.pictures.sources import required
+from graphcert.pictures.views import view
 from graphcert.problems.arrays import Ints
 from graphcert.problems.errors import InputError
 from graphcert.problems.names import counted
@@ -54,7 +55,10 @@ def hotspot(
         z[spots[k].rows] = _style_number(k)
     seeds = np.concatenate([spots[k].rows for k in shown])
     xy = coordinates(result.graph, positions)
-    scene = Scene(ax, view(result.graph, xy, seeds, z.astype(np.float64), zoom=cluster is not None))
+    priority = (z >= 0).astype(np.float64)
+    # A subgraph's set starts at its root, which should stand for its cell on a crowded map.
+    priority[seeds[0]] = 2
+    scene = Scene(ax, view(result.graph, xy, seeds, priority, zoom=cluster is not None))
     scene.edges(z)
     scene.nodes(z < 0, 0.7, color=style.PALE if scene.size > 12 else "#b4bbc4")
     for k in shown:

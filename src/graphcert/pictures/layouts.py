@@ -19,8 +19,9 @@ from graphcert.problems.simplify import Adjacency
 
 Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
-# An edge between clusters is this long and others 1, which parts the clusters of dense graphs.
-BRIDGE = 3.0
+# An edge between clusters is √(mean degree) long, within these limits, and any other is 1. By eye,
+# that parts the clusters of dense graphs and wastes no room in sparse ones.
+BRIDGE = 1.5, 3.0
 # Pairs in the stress, and visits to pairs in all. Together they keep a layout under a second.
 PAIRS, VISITS = 800_000, 50_000_000
 # Components after so many are drawn as discs of points, whatever their edges.
@@ -38,11 +39,12 @@ def layout(source: Any, labels: NodeValues = None) -> Floats:
     lengths, z = graph.adjacency.copy(), labels_of(source, graph, labels)
     lengths.data[:] = 1
     if z is not None:
-        lengths.data[np.repeat(z, np.diff(lengths.indptr)) != z[lengths.indices]] = BRIDGE
-    return arranged(lengths)
+        between = np.repeat(z, np.diff(lengths.indptr)) != z[lengths.indices]
+        lengths.data[between] = np.clip(np.sqrt(lengths.nnz / graph.n_nodes), *BRIDGE)
+    return _arranged(lengths)
 
 
-def arranged(lengths: Adjacency) -> Floats:
+def _arranged(lengths: Adjacency) -> Floats:
     """Places at which the edges have about these lengths."""
     component = csgraph.connected_components(lengths, directed=False)[1]
     members = np.split(np.argsort(component, kind="stable"), np.bincount(component).cumsum()[:-1])

@@ -65,7 +65,7 @@ def matrix(source: Any, labels: NodeValues = None, *, ax: Axes | None = None) ->
     if masses is not None and z is None:
         order = np.argsort(-masses, kind="stable")
         # The tail is blank, and in a large graph it would be all that one sees.
-        order = order[: max(np.count_nonzero(masses > 0.01 * masses.max()), 2 * MOST_TICKS)]
+        order = order[: max(np.count_nonzero(masses > 0.1 * masses.max()), 2 * MOST_TICKS)]
     title = "Y" if masses is None else "M"
     shades = {"cmap": style.SEQUENTIAL, "norm": Normalize(0, 1 if masses is None else None)}
     entries = _binned_point(point, graph.n_nodes, order)

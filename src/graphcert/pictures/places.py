@@ -1,4 +1,4 @@
-"""The user's own coordinates, and the part of a large graph that is worth drawing."""
+"""The user's own coordinates: given in any usual form, or found by the names of columns."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcert.files.tables import NodeTable
 from graphcert.problems.align import node_numbers
-from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.arrays import Floats
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 
@@ -69,24 +69,3 @@ def _projected(xy: Floats, x: Any, y: Any) -> Floats:
         # A degree of longitude is shorter away from the equator.
         xy[:, 0] *= np.cos(np.radians(np.nanmedian(xy[:, 1])))
     return xy
-
-
-def neighbourhood(graph: Graph, seeds: Ints, size: int) -> Ints:
-    """The rows of the seeds and of the nodes fewest steps from them, `size` at most."""
-    seen = np.zeros(graph.n_nodes, bool)
-    layers, room = [seeds[:size]], size - len(seeds)
-    while room > 0 and len(layers[-1]):
-        seen[layers[-1]] = True
-        reached = graph.adjacency[layers[-1]].indices
-        fresh, links = np.unique(reached[~seen[reached]], return_counts=True)
-        layers.append(fresh[np.argsort(-links, kind="stable")[:room]])
-        room -= len(fresh)
-    return np.sort(np.concatenate(layers))
-
-
-def thinned(xy: Floats, priority: Floats, cells: int = 130) -> Ints:
-    """The row of highest priority in each cell of a square grid over the places."""
-    low = xy.min(axis=0)
-    cell = ((xy - low) * (cells / (np.ptp(xy, axis=0).max() or 1))).astype(int) @ [cells + 1, 1]
-    order = np.argsort(-priority, kind="stable")
-    return np.sort(order[np.unique(cell[order], return_index=True)[1]])

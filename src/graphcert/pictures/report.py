@@ -19,7 +19,7 @@ from graphcert.pictures.layouts import layout
 from graphcert.pictures.matrices import adjacency
 from graphcert.pictures.places import Positions, coordinates
 from graphcert.pictures.runs import bracket
-from graphcert.pictures.scene import MOST_NODES
+from graphcert.pictures.views import MOST_NODES
 from graphcert.problems.errors import InputError
 from graphcert.problems.names import counted
 from graphcert.workflows.clustering.result import ClusterResult
@@ -109,8 +109,9 @@ def _contents(result: Result, positions: Positions) -> tuple[str, list[Panel]]:
         title, panels = "Hotspots", list(_scan_panels(result, xy, where))
     else:
         title, panels = "Connected subgraph", list(_subgraph_panels(result, xy, where))
-    if result.graph.n_nodes > max(CLOSE_VIEW, 10 * len(result.groups()[0].nodes)):
-        panels.insert(2, Panel(f"{result.groups()[0].title}, with the nodes nearest to it.", close))
+    first = result.groups()[0]
+    if xy is not None and result.graph.n_nodes > max(CLOSE_VIEW, 10 * len(first.nodes)):
+        panels.insert(1, Panel(f"{first.title}, with the nodes nearest to it.", close))
     return title, panels
 
 

@@ -23,9 +23,13 @@ def bracket(source: Any, against: Clock = "iteration", *, ax: Axes | None = None
     solution, run = _run(source, against)
     ax = _chart(ax, against, "objective")
     x, ends = run[against], ("upper", "lower") if solution.problem.maximises else ("lower", "upper")
-    looks: dict[str, Any] = {"drawstyle": "steps-post", "ms": 4 * (len(x) <= MOST_MARKS)}
-    ax.plot(x, run[ends[0]], "o-", color=style.VERMILION, label="proved bound", **looks)
-    ax.plot(x, run[ends[1]], "s-", color=style.BLUE, label="feasible point", **looks)
+    # The bound is drawn wider, so that it still shows where the two ends meet.
+    for end, label, colour, width in (
+        (ends[0], "proved bound", style.VERMILION, 3),
+        (ends[1], "feasible point", style.BLUE, 1.4),
+    ):
+        size = (2 + 2 * width) * (len(x) <= MOST_MARKS)
+        ax.step(x, run[end], "o-", where="post", color=colour, lw=width, ms=size, label=label)
     ax.fill_between(x, run["lower"], run["upper"], step="post", color=style.PALE, alpha=0.5, lw=0)
     if isinstance(source, ClusterResult):
         ax.axhline(source.value, color=style.INK, ls=":", lw=1.2, label="the labels", zorder=3)

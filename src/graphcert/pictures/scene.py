@@ -1,81 +1,20 @@
 """Draw nodes and edges: the canvas under the pictures of graphs and hotspots."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
+from scipy.spatial import KDTree
 
 from graphcert.pictures import style
-from graphcert.pictures.layouts import layout
-from graphcert.pictures.places import neighbourhood, thinned
-from graphcert.problems.arrays import Bools, Floats, Ints
-from graphcert.problems.graph import Graph
+from graphcert.pictures.lettering import write_beside, write_inside
+from graphcert.pictures.views import MOST_EDGES, View
+from graphcert.problems.arrays import Bools, Ints
 from graphcert.problems.names import counted
 
-# More nodes or edges than these only add ink and time.
-MOST_NODES, MOST_EDGES = 15_000, 20_000
 MOST_NAMES = 40
-
-
-@dataclass(frozen=True)
-class View:
-    """The part of a graph that is drawn.
-
-    Attributes:
-        rows: Where the nodes of `graph` are in the whole graph.
-        remarks: What is left out, in words.
-    """
-
-    graph: Graph
-    rows: Ints
-    xy: Floats
-    remarks: tuple[str, ...] = ()
-
-
-def view(
-    graph: Graph,
-    xy: Floats | None,
-    seeds: Ints,
-    priority: Floats,
-    *,
-    labels: Ints | None = None,
-    zoom: bool = False,
-) -> View:
-    """All of the graph if that is legible, or else its most telling part.
-
-    Args:
-        seeds: The rows whose neighbourhood is drawn on `zoom`, or for a large graph with no `xy`.
-        priority: Which node stands for its cell on a crowded map.
-    """
-    n, remarks = graph.n_nodes, []
-    rows: Ints = np.arange(n)
-    if zoom or (xy is None and n > MOST_NODES):
-        size = min(4 * len(seeds) + (20 if zoom else 400), MOST_NODES)
-        rows = neighbourhood(graph, seeds, size)
-        if len(rows) < n:
-            remarks.append(f"A neighbourhood: {len(rows):,} of {n:,} nodes.")
-    if xy is not None and np.isnan(xy[rows]).all():
-        xy = None
-    if xy is not None:
-        placed = ~np.isnan(xy[rows, 0])
-        if not placed.all():
-            remarks.append(f"Not drawn: {counted(int((~placed).sum()), 'node')} with no position.")
-        rows = rows[placed]
-        if len(rows) > MOST_NODES:
-            remarks.append(f"Each dot stands for those near it, of {len(rows):,} nodes.")
-            rows = rows[thinned(xy[rows], priority[rows])]
-            none = np.empty(0, int)
-            dots = Graph.from_edges([graph.nodes[i] for i in rows.tolist()], none, none)
-            return View(dots, rows, xy[rows], tuple(remarks))
-    part = graph if len(rows) == n else graph.subgraph(rows)
-    if part.n_edges > MOST_EDGES:
-        remarks.append(f"A sample of the {part.n_edges:,} edges.")
-    places = layout(part, None if labels is None else labels[rows]) if xy is None else xy[rows]
-    return View(part, rows, places, tuple(remarks))
 
 
 class Scene:
@@ -85,13 +24,17 @@ class Scene:
         self.ax, self.view = style.axes(ax), shown
         self.keys: list[Line2D] = []
         self._dark = np.zeros(len(shown.rows), bool)
-        side = 72 * min(self.ax.bbox.size) / self.ax.figure.dpi
+        room = 72 * np.array(self.ax.bbox.size) / self.ax.figure.dpi
+        side, extent = float(room.min()), np.ptp(shown.xy, axis=0)
+        # Points for each unit of the places, after the margins and the legend.
+        self._scale = 0.8 / (float((extent / room).max()) or 1)
+        spacing = np.median(KDTree(shown.xy).query(shown.xy, [2])[0]) * self._scale
         # The area of a node, in square points.
-        self.size = float(np.clip(0.17 * side**2 / len(shown.rows), 2.5, 1.1 * side))
+        share = 0.17 * side**2 / len(shown.rows)
+        self.size = float(np.clip(min(share, max(spacing**2, share / 4)), 2.5, 1.1 * side))
         self.ax.set(xticks=[], yticks=[], frame_on=False)
         self.ax.set_aspect("equal", adjustable="datalim")
         self.ax.margins(0.07 if len(shown.rows) <= MOST_NAMES else 0.03)
-        self.ax.set_xlabel("\n".join(shown.remarks), size=style.SMALL)
 
     def edges(self, labels: Ints | None = None) -> None:
         """Draw the edges, those inside a cluster in its colour."""
@@ -115,7 +58,7 @@ class Scene:
                 LineCollection(lines, colors=colour, linewidths=width, alpha=alpha, zorder=1)
             )
 
-    def nodes(self, where: Bools, scale: float = 1, **looks: Any) -> PathCollection:
+    def nodes(self, where: Bools, scale: Any = 1, **looks: Any) -> PathCollection:
         """Draw the nodes at which `where` holds; `c` may have a number for each node."""
         chosen = where[self.view.rows]
         if "c" in looks:
@@ -131,7 +74,7 @@ class Scene:
 
     def emphasis(self, where: Bools) -> float:
         """The scale at which these nodes stand out in a crowd without hiding it."""
-        count = np.count_nonzero(where[self.view.rows])
+        count = int(where[self.view.rows].sum())
         return max(1, min(16, 12_000 / max(count, 1)) / self.size)
 
     def key(self, text: str, colour: str, marker: str = "o", rim: str = "none") -> None:
@@ -146,19 +89,17 @@ class Scene:
             self.key("root", "none", "s", style.INK)
 
     def finish(self, names: bool | None, columns: int = 4) -> Axes:
-        """Write the names and the legend."""
-        nodes = self.view.graph.nodes
-        if names or (names is None and len(nodes) <= MOST_NAMES):
-            texts = [style.shortened(node) for node in nodes]
-            if names or style.in_font(texts):
-                self._names(texts)
+        """Write the names, the remarks and the legend."""
+        remarks = list(self.view.remarks)
+        if names or (names is None and len(self.view.rows) <= MOST_NAMES):
+            remarks += self._names(forced=bool(names))
+        self.ax.set_xlabel("\n".join(remarks), size=style.SMALL)
         if self.keys:
-            lines = len(self.view.remarks)
             self.ax.legend(
                 handles=self.keys,
                 loc="upper center",
                 bbox_to_anchor=(0.5, 0),
-                borderaxespad=0.2 + 1.5 * lines,
+                borderaxespad=0.2 + 1.5 * len(remarks),
                 ncols=columns,
                 frameon=False,
                 fontsize=style.SMALL,
@@ -167,21 +108,14 @@ class Scene:
             )
         return self.ax
 
-    def _names(self, texts: list[str]) -> None:
-        diameter = float(np.sqrt(self.size))
-        inside = max(map(len, texts)) <= 2 and diameter >= 9
-        halo = [] if inside else [withStroke(linewidth=1.8, foreground="white")]
-        for text, (x, y), dark in zip(texts, self.view.xy, self._dark, strict=True):
-            self.ax.annotate(
-                text,
-                (x, y),
-                (0, -0.3 if inside else diameter / 2 + 5),
-                textcoords="offset points",
-                ha="center",
-                va="center",
-                size=min(0.56 * diameter, 9) if inside else 7.5,
-                color="white" if inside and dark else style.INK,
-                path_effects=halo,
-                zorder=5,
-                **style.VERBATIM,
-            )
+    def _names(self, forced: bool) -> list[str]:
+        """Write them, and return a remark on any that are left out."""
+        texts = [style.shortened(node) for node in self.view.graph.nodes]
+        xy, diameter = self.view.xy, float(np.sqrt(self.size))
+        if not forced and not style.in_font(texts):
+            return ["The font lacks letters of the names."]
+        if max(map(len, texts)) <= 2 and diameter >= 9:
+            write_inside(self.ax, texts, xy, self._dark, diameter)
+        elif lost := write_beside(self.ax, texts, xy, self._scale, diameter, all_names=forced):
+            return [f"No room for {counted(lost, 'name')}."]
+        return []
