@@ -108,11 +108,12 @@ assert verdict.optimal
 noisy = gc.problems.planted_partition([12, 10, 8], p=0.6, q=0.2, shuffle=True, seed=1)
 rough = gc.cluster(noisy.graph, model="planted", resolution=0.4)  # t = 0.4
 print(rough.explain())
+fractional = gc.solve(rough.problem, tol=1e-4)
 assert rough.status == "bounded"
+assert fractional.lower > rough.value
 
 fig, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 gc.pictures.matrix(relaxed, labels, ax=axes[0]).set_title("Little noise: Y is a partition")
-fractional = gc.solve(rough.problem, tol=1e-4)
 gc.pictures.matrix(fractional, rough.labels, ax=axes[1]).set_title("More noise: Y is fractional")
 plt.show()
 

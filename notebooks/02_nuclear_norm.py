@@ -110,11 +110,13 @@ plt.show()
 assert np.allclose(optima[0.3, 0.08], 0, atol=0.01)
 assert np.allclose(optima[0.3, 0.4], Y_true, atol=0.01)
 assert np.allclose(optima[0.3, 4], A, atol=0.01)
+assert np.allclose(optima[0.04, 0.2], 1, atol=0.01)
 
 # %% [markdown]
 # Along the top row, too small a $\lambda$ gives $Y = 0$ and too large a one copies the noise,
 # $Y = A$. Neither means that the graph has no clusters. Below, a low $t$ merges the clusters, a
-# $\lambda$ that is a little high lets noise leak in, and a high $t$ drops nodes.
+# $\lambda$ that is a little high lets noise leak in, and a high $t$ fades out the nodes that miss
+# most edges in their cluster.
 #
 # Left to itself, `ClusteringProblem` estimates weights from the graph.
 

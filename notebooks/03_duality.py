@@ -20,7 +20,7 @@ Y_star = (planted.labels[:, None] == planted.labels).astype(float)
 
 fig, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 gc.pictures.graph(planted.graph, planted.labels, ax=axes[0])
-gc.pictures.adjacency(planted.graph, planted.labels, ax=axes[1])
+gc.pictures.adjacency(planted.graph, planted.labels, ax=axes[1]).set_title("The edges")
 plt.show()
 
 # %% [markdown]
@@ -71,8 +71,8 @@ Omega = S_star != 0  # the disagreements
 # ## Building $W_1$ and $W_2$
 #
 # On the disagreements $\Omega$ the signs leave little choice, so fix the entries there. Then fill
-# in the others so that every entry has **mean zero** over the random graph. Such a random matrix
-# has a small norm, and averaging it over a cluster leaves almost nothing.
+# in the others so that every entry off the diagonal has **mean zero** over the random graph. Such a
+# random matrix has a small norm, and averaging it over a cluster leaves almost nothing.
 #
 # | Pair | Chance | $W_1$ | $W_2 / (1 + \epsilon)$ |
 # |---|---|---|---|
@@ -94,6 +94,9 @@ gc.pictures.matrix(W2, ax=axes[1]).set_title("$W_2$")
 plt.show()
 
 # %% [markdown]
+# The disagreements stand out. The entries that balance them are some fifty times smaller, and too
+# faint to see.
+#
 # ## The four conditions
 #
 # Proposition 1 of the supplement says that $Y^\ast$ is the only optimum if, for some $\epsilon$

@@ -18,7 +18,7 @@ A, B, C, n = problem.A, problem.B, problem.C, planted.graph.n_nodes
 
 fig, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 gc.pictures.graph(planted.graph, planted.labels, ax=axes[0])
-gc.pictures.adjacency(planted.graph, planted.labels, ax=axes[1])
+gc.pictures.adjacency(planted.graph, planted.labels, ax=axes[1]).set_title("The edges")
 plt.show()
 
 # %% [markdown]
@@ -140,7 +140,7 @@ assert problem.objective(answers["As printed"]) > ours[-1].upper + 10
 assert problem.objective(answers["Typos mended"]) > ours[-1].upper + 0.1
 
 # %% [markdown]
-# The optimum, on the right, is slightly fractional. Both runs of Algorithm 1 met their stopping
+# The optimum, on the right, is partly fractional. Both runs of Algorithm 1 met their stopping
 # rule and cost more. A small residual shows that a point is *feasible*, and nothing more.
 #
 # As printed, the extra $1/\mu$ multiplies the weights, so the iteration aims at another program.
@@ -163,7 +163,7 @@ print(f"Another point of the box: {proximal_cost(better):.3f}")
 assert proximal_cost(better) < proximal_cost(composed)
 
 # %% [markdown]
-# The library has all three, and reports only what the checker proves.
+# The library has all three. It keeps the best ends that the checker proved along the way.
 
 # %%
 for solver in ("alm", "algorithm-1", "algorithm-1-mended"):

@@ -70,7 +70,7 @@ small = table.filter(pl.col("weights") == "kappa=0.95")
 default = table.filter(pl.col("weights") == "kappa=1.5")
 
 panels = [
-    (small, "w1_w2", "$W_1 + W_2$ passes, κ = 0.95"),
+    (small, "w1_w2", "W₁ + W₂ passes, κ = 0.95"),
     (small, "closed_form", "The closed form passes, κ = 0.95"),
     (small, "recovered", "The clusters are optimal, κ = 0.95"),
     (default, "recovered", "The clusters are optimal, κ = 1.5"),
@@ -95,11 +95,11 @@ assert table.filter(pl.col("w1_w2") | pl.col("closed_form"))["recovered"].all(ig
 # values. At $\kappa = 0.95$ it misses little or nothing. The program recovers still more graphs at
 # the larger $\kappa$.
 #
-# ## The transition sharpens with size
+# ## The transition moves with size
 #
 # The clusters add eigenvalues of about $K(p - q)$ to $A$, while the noise has a norm of about
-# $\sqrt{n}$. So with $K = n/2$ the gap $p - q$ that recovery needs should fall roughly like
-# $1/\sqrt{n}$.
+# $\sqrt{n}$. With $K = n/2$ the clusters gain on the noise as $n$ grows, so a smaller gap $p - q$
+# should be enough.
 
 # %%
 fig, ax = plt.subplots(figsize=(6.5, 3.4), layout="constrained")
@@ -116,6 +116,9 @@ plt.show()
 assert recovered[30] < recovered[60] < recovered[120]
 
 # %% [markdown]
+# At each size recovery goes from never to always within about 0.2, and the step moves left. The
+# theorem has that direction right, but asks for a gap about a hundred times too large.
+#
 # ## Exercises
 #
 # 1. Theorem 1 comes with weights of its own, `gc.problems.theorem_weights`. Show that on a graph of

@@ -94,16 +94,22 @@ def Q(M, gamma):
     return laplacian(A * M) - gamma**2 / 2 * laplacian(star)
 
 
+def least_eigenvalue(nodes, gamma):
+    """Q is 0 outside S and its rows sum to 0, so the rows of S without the root decide."""
+    rows = [node for node in nodes if node != root]
+    return np.linalg.eigvalsh(Q(matrix_of(nodes), gamma)[np.ix_(rows, rows)])[0]
+
+
 def is_feasible(nodes, gamma):
-    return np.linalg.eigvalsh(Q(matrix_of(nodes), gamma))[0] > -1e-12
+    return least_eigenvalue(nodes, gamma) >= 0
 
 
-gammas = np.linspace(0, 0.7, 141)
+gammas = np.linspace(0, 0.6, 121)
 fig, ax = plt.subplots(figsize=(6.5, 3.4), layout="constrained")
 for (name, nodes), style in zip(sets.items(), ("-", "--", ":"), strict=True):
-    least = [np.linalg.eigvalsh(Q(matrix_of(nodes), each))[0] for each in gammas]
-    ax.plot(gammas, least, style, label=name)
-ax.set(xlabel="γ", ylabel="least eigenvalue of Q")
+    ax.plot(gammas, [least_eigenvalue(nodes, each) for each in gammas], style, label=name)
+ax.axhline(0, color="black", linewidth=0.8)
+ax.set(xlabel="γ", ylabel="least eigenvalue of Q", ylim=(-0.05, 0.07))
 ax.legend()
 plt.show()
 
@@ -112,10 +118,10 @@ assert is_feasible(sets["snake"], phi["snake"])
 assert not is_feasible(sets["split"], 0.01)
 
 # %% [markdown]
-# A set is feasible while its curve stays at 0. The split set fails for every $\gamma \gt 0$, and
-# the block outlasts the snake. The paper's Theorem 3.2 says that $\phi(S) \ge \gamma$ is enough for
-# feasibility. The curves show that it is not needed: both connected sets stay feasible well past
-# their conductance.
+# A set is feasible until its curve falls below 0. The split set fails for every $\gamma \gt 0$,
+# and the block outlasts the snake. The paper's Theorem 3.2 says that $\phi(S) \ge \gamma$ is
+# enough for feasibility. The curves show that it is not needed: both connected sets stay feasible
+# well past their conductance.
 #
 # ## Resistance
 #
@@ -159,21 +165,23 @@ plt.show()
 
 loose, strict = results.values()
 assert loose.masses[0] > loose.masses[18]
+assert strict.masses[18] > strict.masses[0] > strict.masses[6] > loose.masses[6]
 assert sorted(strict.nodes) == [12, 13, 17, 18]
 M = strict.solution.matrix
 assert np.allclose(strict.problem.Q(M).toarray(), Q(M, 0.4))  # the library's Q is ours
 
 # %% [markdown]
 # The shading is the *mass* $\sqrt{M_{ii}}$, and the ringed nodes are a connected set rounded from
-# it. At a small $\gamma$ a faint trail is enough to feed the decoy. At a larger one the trail costs
-# too much, and the four nodes remain.
+# it. At a small $\gamma$ the constraint hardly binds, and the decoy has the most mass. At a larger
+# one, mass can reach it only along a trail of poor nodes such as 6, 7 and 11, so it gets less than
+# the four.
 #
 # ## Exercises
 #
 # 1. Find the largest $\gamma$ at which the snake is feasible. Check that it lies between $\phi$ and
 #    $\sqrt{2 \phi}$. Why must it?
-# 2. For the split set, take the eigenvector $v$ of the least eigenvalue of $Q$. Where is it
-#    different from $v_r$ on $S$? `gc.certificates.sweep_cut` tries each level set.
+# 2. For the split set, take the eigenvector $v$ of the least eigenvalue of $Q$. Which nodes of $S$
+#    have $v_i$ far from $v_r$? `gc.certificates.sweep_cut` tries each threshold.
 #
 # ### Solution 1
 

@@ -112,7 +112,8 @@ assert finding.outcome == "fails"
 
 # %%
 case = finding.counterexample
-ax = gc.pictures.graph(case.graph, nodes=case.nodes, root=case.root)
+fig, ax = plt.subplots(figsize=(6, 2), layout="constrained")
+gc.pictures.graph(case.graph, nodes=case.nodes, root=case.root, ax=ax)
 ax.set_title(f"Feasible at γ = {case.gamma}, with conductance {case.conductance}")
 plt.show()
 

@@ -47,12 +47,14 @@ ceiling = result.bound / result.problem.total_weight
 print(f"graphcert: {result.modularity:.4f}, and no partition is above {ceiling:.5f}")
 assert np.isclose(result.modularity, nx.community.modularity(novel, result.to_sets()))
 assert np.isclose(result.modularity, best.modularity)
+assert result.status == "bounded"
 assert result.gap < 0.01
 
 # %%
 fig, axes = plt.subplots(1, 2, figsize=(11, 4.8), layout="constrained")
 gc.pictures.graph(result, ax=axes[0])
-gc.pictures.matrix(result, ax=axes[1])
+relaxed = gc.solve(result.problem, tol=1e-4)
+gc.pictures.matrix(relaxed, result.labels, ax=axes[1]).set_title("The optimum Y of the relaxation")
 plt.show()
 
 for community in result.to_sets():
@@ -98,12 +100,13 @@ e = N * births[region].sum() / births.sum()
 assert np.isclose(c * np.log(c / e) + (N - c) * np.log((N - c) / (N - e)), hotspot.llr)
 print(f"{len(region)} counties, {c:.0f} deaths where {e:.0f} were expected, p = {hotspot.p_value}")
 assert hotspot.p_value == 0.001
+assert round(hotspot.relative_risk, 1) == 1.8
 
 # %%
 centres = {name: shape.centroid.coords[0] for name, shape in counties.geometry.items()}
 fig, (top, bottom) = plt.subplots(2, figsize=(9, 6.6), height_ratios=[3, 2], layout="constrained")
 counties.plot(ax=top, color="white", edgecolor="0.85")
-gc.pictures.hotspot(scan, positions=centres, ax=top)
+gc.pictures.hotspot(scan, positions=centres, ax=top).set(xlabel="", ylabel="")
 gc.pictures.null_distribution(scan, ax=bottom)
 plt.show()
 

@@ -6,7 +6,6 @@ notice a stale one.
 
 import base64
 import hashlib
-import io
 import sys
 import textwrap
 from pathlib import Path
@@ -26,8 +25,11 @@ def stamp(source: Path) -> str:
 def render(source: Path) -> None:
     import jupytext
     import nbclient
+    from traitlets.config import Config
 
-    notebook = nbclient.execute(jupytext.read(source), kernel_name="python3", coalesce_streams=True)
+    no_ports = Config({"KernelManager": {"transport": "ipc"}})
+    notebook = jupytext.read(source)
+    nbclient.execute(notebook, kernel_name="python3", coalesce_streams=True, config=no_ports)
     blocks, pictures = [stamp(source)], {}
     for cell in notebook.cells:
         blocks.append(f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source)
@@ -51,15 +53,12 @@ def _printed(text: str) -> str:
 
 
 def _replace_pictures(stem: str, pictures: dict[str, bytes]) -> None:
-    from PIL import Image
-
     folder = PAGES / "images"
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.glob(f"{stem}_*.png"):
         old.unlink()
     for name, png in pictures.items():
-        # A palette makes the files about a third of the size.
-        Image.open(io.BytesIO(png)).convert("RGB").quantize().save(folder / name, optimize=True)
+        (folder / name).write_bytes(png)
 
 
 if __name__ == "__main__":
