@@ -24,7 +24,12 @@ def guess_clusters(problem: ClusteringProblem, seed: int, start: Point | None = 
 
 def round_clusters(problem: ClusteringProblem, Y: Floats, seed: int) -> Clusters:
     """A good clustering near Y, with outliers where they lower the objective."""
-    labels = round_matrix(_objective(problem), Y, seed)
+    return paying(problem, round_matrix(_objective(problem), Y, seed))
+
+
+def paying(problem: ClusteringProblem, labels: Ints) -> Clusters:
+    """These clusters without the nodes, and the whole clusters, that cost more than they gain."""
+    labels = labels.copy()
     while True:
         shares = _shares(problem, labels)
         # Leaving saves a node 1 − c_A, and costs it its row and its column of B.

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from graphcert.certificates.nuclear.checker import check
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.figures import interval
 from graphcert.problems.goal import Goal
@@ -13,14 +14,15 @@ from graphcert.problems.graph import Graph
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.alm.exact import exact_proof
-from graphcert.solvers.alm.labels import round_clusters, with_count
+from graphcert.solvers.alm.labels import guess_clusters, paying, round_clusters, with_count
+from graphcert.solvers.alm.memberships import memberships
 from graphcert.solvers.alm.nuclear import require_least_memory
 from graphcert.solvers.driver import Callback
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.solving import solve
 
-# Rounding loses far more than this, and clusters that are optimal get an exact proof besides.
-TOL = 1e-4
+# The bracket need only be narrow beside what rounding will lose: a twentieth of it, within limits.
+LEAST_TOL, MOST_TOL, ROUNDING_SHARE = 1e-4, 1e-2, 0.05
 ATTEMPTS = 8
 
 
@@ -35,7 +37,7 @@ def cluster_nuclear(
 ) -> ClusterResult:
     """Run program (2) under working weights, rescaled if they are plainly too small or large."""
     require_least_memory(graph.n_nodes)
-    goal = Goal(TOL, time.monotonic() + (time_limit or math.inf), seed)
+    goal = Goal(deadline=time.monotonic() + (time_limit or math.inf), seed=seed)
     first = ClusteringProblem(graph, n_clusters=n_clusters)
     problem, solution, clusters = _solve_and_rescale(first, solver, goal, callback)
     remarks = []
@@ -81,8 +83,9 @@ def _solve_and_rescale(
     problem, last_factor = first, 1.0
     for attempt in range(1, ATTEMPTS + 1):
         seconds = None if goal.deadline == math.inf else max(goal.seconds_left, 1e-3)
+        tol = _tolerance(problem, goal.seed)
         solution = solve(
-            problem, solver, tol=TOL, time_limit=seconds, callback=callback, seed=goal.seed
+            problem, solver, tol=tol, time_limit=seconds, callback=callback, seed=goal.seed
         )
         clusters = _clusters(problem, solution, goal.seed)
         factor = _rescaling(problem, solution, clusters, problem.scale / first.scale)
@@ -92,6 +95,15 @@ def _solve_and_rescale(
         last_factor = last_factor**-0.5 if (factor - 1) * (last_factor - 1) < 0 else factor
         problem = ClusteringProblem(problem.graph, *(last_factor * w for w in problem.weights))
     return problem, solution, clusters
+
+
+def _tolerance(problem: ClusteringProblem, seed: int) -> float:
+    """Rounding loses at least about as much as partial memberships gain over a guess."""
+    guess = guess_clusters(problem, seed)
+    whole = problem.clustering_objective(paying(problem, guess.labels))
+    relaxed = check(problem, memberships(problem, guess))
+    loss = (whole - relaxed.upper) / problem.gap_scale(relaxed.lower, relaxed.upper)
+    return min(max(ROUNDING_SHARE * loss, LEAST_TOL), MOST_TOL)
 
 
 def _clusters(problem: ClusteringProblem, solution: Solution, seed: int) -> Clusters:
