@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import islice
 
 from graphcert.files.grid import Grid
-from graphcert.files.opening import parsing, require_room_to_parse
+from graphcert.files.opening import Content, parsing, require_room_to_parse
 from graphcert.problems.errors import InputError
 from graphcert.problems.names import counted, quoted
 
@@ -30,21 +30,21 @@ _COMMENT = re.compile(r"[#%]([\s#%]|$)|```")
 _WITH_DICT = re.compile(rb" \{(?:[^\n]*?'weight': (?:np\.\w+\()?([^,})]+))?[^\n]*\}(?=\r?$)", re.M)
 
 
-def read_delimited(content: bytes, separator: str | None) -> Grid:
+def read_delimited(content: Content, separator: str | None) -> Grid:
     """The cells of UTF-8 text, without its comments."""
     first_row = re.search(rb"(?m)^[^#%\r\n]", content[:_PREAMBLE])
     cut = content.find(b"\n", _HEAD + (first_row.start() if first_row else 0)) + 1 or len(content)
     if re.match(rb"[^\s,;]+ [^\s,;]+ \{('.*)?\}\r?$", content[:cut], re.M):
-        return read_delimited(_without_dicts(content), " ")
+        return read_delimited(_without_dicts(bytes(content)), " ")
     lines = list(_lines(content[:cut]))
     sep = _named(separator) if separator else _sniffed(lines)
-    if len(content) > max(LONG_FILE, cut) and content.count(b'"', 0, cut) % 2 == 0:
+    if len(content) > max(LONG_FILE, cut) and content[:cut].count(b'"') % 2 == 0:
         from graphcert.files.long_text import with_tail
 
         head = _parsed(content[:cut], sep)
         if head.width and (grid := with_tail(head, content, cut)) is not None:
             return grid
-    return _parsed(content, sep)
+    return _parsed(bytes(content), sep)
 
 
 def _without_dicts(content: bytes) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphcert.files import graph_formats
 from graphcert.files.edge_tables import edge_graph, matrix_graph
-from graphcert.files.opening import FilePath, is_binary_table, parsing, reading
+from graphcert.files.opening import Content, FilePath, is_binary_table, parsing, reading
 from graphcert.files.sheets import read_grid
 from graphcert.problems.columns import Column, Weight, named_ends, word
 from graphcert.problems.errors import InputError
@@ -80,7 +80,7 @@ def read_graph(
         if not is_binary_table(content):
             format = format or _recognised(content, Path(path))
         if format in _GRAPH_FORMATS:
-            graph = _graph_file(content, format, weight, names, directed)
+            graph = _graph_file(bytes(content), format, weight, names, directed)
         else:
             grid = read_grid(content, separator, sheet, ("edges", "links", "edgelist"))
             grid = grid.trimmed(is_header)
@@ -98,7 +98,7 @@ def read_graph(
     )
 
 
-def _recognised(content: bytes, path: Path) -> str | None:
+def _recognised(content: Content, path: Path) -> str | None:
     """The format of a graph file, or None for a table."""
     head = content[:8192]
     for kind, signature in _SIGNATURES.items():

@@ -18,7 +18,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphcert.files.grid import Grid, encode
-from graphcert.files.opening import require_room_to_parse
+from graphcert.files.opening import Content, require_room_to_parse
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.compiled import kernel
 
@@ -45,7 +45,7 @@ class _Piece(NamedTuple):
     floats: Floats
 
 
-def with_tail(head: Grid, content: bytes, cut: int) -> Grid | None:
+def with_tail(head: Grid, content: Content, cut: int) -> Grid | None:
     """The head with the rows after position `cut`, or None if they are not regular."""
     require_room_to_parse(_GROWTH * len(content))
     measured = np.array([_is_measured(head, k) for k in range(head.width)], bool)
@@ -70,7 +70,8 @@ def with_tail(head: Grid, content: bytes, cut: int) -> Grid | None:
     codes[:, : len(head)], start = head.codes, len(head)
     codes[measured, start:] = np.arange(-values.size, 0, dtype=np.int32).reshape(values.shape)
     for block in blocks:
-        codes[~measured, start : start + block.shape[1]] = recoded.take(block)
+        for k, column in zip(np.flatnonzero(~measured), block, strict=True):
+            recoded.take(column, out=codes[k, start : start + len(column)], mode="clip")
         start += block.shape[1]
     return replace(head, texts=list(known), codes=codes, floats=values.ravel())
 
@@ -82,7 +83,7 @@ def _is_measured(head: Grid, k: int) -> bool:
 
 
 def _read_ahead(
-    pool: ThreadPoolExecutor, split: Callable[[bytes], _Piece], content: bytes, start: int
+    pool: ThreadPoolExecutor, split: Callable[[bytes], _Piece], content: Content, start: int
 ) -> Iterator[_Piece]:
     ahead: deque[Future[_Piece]] = deque()
     # Polars refuses a piece without rows, so the empty lines at the end are left out.

@@ -3,6 +3,7 @@
 import codecs
 import importlib
 import io
+import mmap
 import os
 import sys
 from collections.abc import Iterator
@@ -10,10 +11,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+import numpy as np
+
 from graphcert.problems.errors import GraphcertError, InputError, TooLargeError
 from graphcert.problems.memory import require_memory
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Content: TypeAlias = bytes | mmap.mmap
+
+# A file this long is mapped, not copied, if it needs no decoding.
+MAPPED = 2**24
 
 ZIP, PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ\x00": "lzma"}
@@ -24,11 +31,14 @@ _ADVICE = "Take a part of the graph, or use a machine with more memory."
 
 
 @contextmanager
-def reading(path: FilePath, encoding: str | None) -> Iterator[bytes]:
+def reading(path: FilePath, encoding: str | None) -> Iterator[Content]:
     """A file, or standard input for "-", unpacked and in UTF-8 if text. Errors name the file."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected a file's path, not a {type(path).__name__}.")
     with naming(path):
+        if encoding is None and (mapped := _mapped_ascii(path)) is not None:
+            yield mapped
+            return
         content = _expanded(_raw(path))
         content = content if is_binary_table(content) else _utf8(content, encoding)
         if not content or content.isspace():
@@ -60,9 +70,9 @@ def parsing(kind: str) -> Iterator[None]:
         raise InputError(f"Cannot read it as {kind}: {cause}.") from None
 
 
-def is_binary_table(content: bytes) -> bool:
+def is_binary_table(content: Content) -> bool:
     # A text file may begin with the gene PAR1, but has no zero byte.
-    return content.startswith((ZIP, _OLD_EXCEL, PARQUET)) and b"\0" in content[:4096]
+    return content[:4].startswith((ZIP, _OLD_EXCEL, PARQUET)) and b"\0" in content[:4096]
 
 
 def _utf8(content: bytes, encoding: str | None) -> bytes:
@@ -103,6 +113,17 @@ def require_modest_expansion(packed: int, expanded: int) -> None:
             "If that is meant, unpack it first."
         )
     require_room_to_parse(expanded)
+
+
+def _mapped_ascii(path: FilePath) -> mmap.mmap | None:
+    file = Path(path).expanduser()
+    if str(path) == "-" or file.stat().st_size < MAPPED:
+        return None
+    require_room_to_parse(file.stat().st_size)
+    with file.open("rb") as stream:
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    plain = b"\0" not in mapped[:4096] and np.frombuffer(mapped, np.uint8).max() < 128
+    return mapped if plain else None
 
 
 def _raw(path: FilePath) -> bytes:

@@ -14,6 +14,7 @@ from graphcert.files.grid import BLANK, Grid, encode
 from graphcert.files.opening import (
     PARQUET,
     ZIP,
+    Content,
     is_binary_table,
     parsing,
     require_extra,
@@ -28,11 +29,12 @@ _BYTES_PER_CELL = 64
 
 
 def read_grid(
-    content: bytes, separator: str | None, sheet: str | int | None, usual_sheets: Sequence[str]
+    content: Content, separator: str | None, sheet: str | int | None, usual_sheets: Sequence[str]
 ) -> Grid:
     """The cells of a file. Unless told, a workbook's sheet is the one with a usual name."""
     if not is_binary_table(content):
         return read_delimited(content, separator)
+    content = bytes(content)
     if content.startswith(PARQUET):
         with parsing("Parquet"):
             return _parquet(content)
