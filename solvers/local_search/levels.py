@@ -29,8 +29,9 @@ def shuffled(n: int, state: Ints) -> Ints:
         runs[i] = runs[j]
         runs[j] = i
     order, filled = np.empty(n, np.int32), 0
-    for first in runs:
-        for i in range(first * run, min(first * run + run, n)):
+    for k in range(len(runs)):
+        first = int(runs[k]) * run
+        for i in range(first, min(first + run, n)):
             order[filled] = i
             filled += 1
     return order

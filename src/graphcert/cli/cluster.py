@@ -66,4 +66,4 @@ def cluster(
             result = cluster(graph, clusters, program=program, **options)
         else:
             result = judge(graph, table.labels(label_column), **options)
-    output.show(result)
+    output.show(result, table)

@@ -52,6 +52,11 @@ def test_planted_labels_are_proved_for_a_fitted_objective_unless_one_is_given():
     assert fixed.parameters["resolution"] == 1
 
 
+def test_labels_that_lose_by_a_hair_are_not_certified():
+    verdict = gc.judge(named.path(2), [0, 1], model="planted", resolution=1 - 1e-10)
+    assert (verdict.optimal, verdict.better.n_clusters) == (False, 1)
+
+
 def test_a_disconnected_cluster_is_judged_as_given():
     graph = gc.as_graph([(0, 1), (2, 3)])
     verdict = gc.judge(graph, [0, 0, 0, 0], bound=False)

@@ -15,7 +15,7 @@ class Effort(NamedTuple):
 
     Attributes:
         step: The ratio of one resolution on the ladder to the next.
-        patience: The rungs without a gain that end the ladder; 0 is no ladder.
+        patience: The rungs without a gain that end the ladder; 0 is one rung up and back.
         passes: Leiden passes at each rung, after the first Louvain pass.
         restarts: Fresh runs at the chosen resolution.
     """
@@ -31,7 +31,7 @@ class Effort(NamedTuple):
 
 
 # One run, and the resolution that it suggests: enough for clusters that the closed form can prove.
-SKETCH = Effort(step=1.6, patience=0, passes=0, restarts=0)
+SKETCH = Effort(step=2.0, patience=0, passes=0, restarts=0)
 # About seven passes in all, which take as long as igraph's Leiden does for one resolution.
 QUICK = Effort(step=1.6, patience=1, passes=0, restarts=0)
 

@@ -16,7 +16,7 @@ from graphcert.solvers.local_search.climber import Climber
 from graphcert.workflows.clustering.evidence import edge_units, weigh
 from graphcert.workflows.clustering.ladder import fitted
 from graphcert.workflows.clustering.naming import ByName
-from graphcert.workflows.clustering.proving import bounded, closed_form, reaches
+from graphcert.workflows.clustering.proving import beats, bounded, closed_form
 from graphcert.workflows.clustering.request import Request, check_solver, checked
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.clustering.wording import unproved
@@ -104,7 +104,7 @@ def judge(
                 given = best = _under_fitted_objective(given, request)
         if bound and not best.certified and request.seconds_left > 0:
             best = bounded(best, names, request)
-    beaten = not reaches(problem, given.value, best.value)
+    beaten = beats(problem, best.value, given.value)
     given = replace(given, solution=best.solution, certified=best.certified and not beaten)
     return Judgement(
         **{field.name: getattr(given, field.name) for field in fields(given) if field.init},
@@ -121,7 +121,7 @@ def _searched(
     start = names.sorted(given.clusters.labels)
     found = names.restored(search(objective, request.seed, start=start, deadline=request.deadline))
     value = problem.objective(found)
-    if reaches(problem, given.value, value):
+    if not beats(problem, value, given.value):
         return given
     return replace(given, clusters=found, value=value)
 

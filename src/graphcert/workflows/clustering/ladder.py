@@ -95,8 +95,13 @@ class Ladder:
 
     def explore(self) -> None:
         """Go up from the default resolution while that pays, then down."""
-        first, step, patience = self.probe(1.0), self.effort.step, self.effort.patience
-        if patience and (self._walk(first, step, patience) is first or self.effort.thorough):
+        step, patience = self.effort.step, self.effort.patience
+        if not patience:
+            # At the default, a first run on a large graph joins clusters while they are impure.
+            self.probe(1.0, self.probe(step).partition)
+            return
+        first = self.probe(1.0)
+        if self._walk(first, step, patience) is first or self.effort.thorough:
             # One rung down often changes nothing, since a merge must pay for many pairs at once.
             self._walk(first, 1 / step, patience + 1)
 

@@ -61,7 +61,7 @@ def bounded(result: ClusterResult, names: ByName, request: Request) -> ClusterRe
             options["rounds"] = 3 if n <= REFINING_NODES else 1
     result = _solved(result, request, solver, tol=TOL, **options)
     with suppress(KeyboardInterrupt):
-        if not result.certified and _may_go_on(result, request):
+        if _may_go_on(result, request):
             result = _rounded(result, names, request)
         if request.solver is not None:
             result = closed_form(result, request)
@@ -75,6 +75,11 @@ def bounded(result: ClusterResult, names: ByName, request: Request) -> ClusterRe
 def reaches(problem: PartitionProblem, value: float, bound: float) -> bool:
     """Whether `value` falls short of `bound` by no more than rounding."""
     return math.isfinite(bound) and bound - value <= CLOSED * problem.gap_scale(value, bound)
+
+
+def beats(problem: PartitionProblem, value: float, other: float) -> bool:
+    """Whether one partition's value is above another's by more than their rounding errors."""
+    return value - other > 2 * problem.rounding
 
 
 def _problem(result: ClusterResult) -> PartitionProblem:
@@ -123,7 +128,7 @@ def _rounded(result: ClusterResult, names: ByName, request: Request) -> ClusterR
     weights = names.sorted(problem.node_weights)
     objective = Objective(names.graph.adjacency, weights, problem.penalty)
     if isinstance(solution.primal, Clusters):
-        if reaches(problem, result.value, solution.value):
+        if not beats(problem, solution.value, result.value):
             return result
         labels = polish(objective, names.sorted(solution.primal.labels), request.seed)
         if request.n_clusters is not None:
@@ -135,6 +140,6 @@ def _rounded(result: ClusterResult, names: ByName, request: Request) -> ClusterR
         return result
     clusters = names.restored(labels)
     value = problem.objective(clusters)
-    if reaches(problem, result.value, value):
+    if not beats(problem, value, result.value):
         return result
     return closed_form(_judged(replace(result, clusters=clusters, value=value)), request)

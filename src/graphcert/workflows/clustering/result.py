@@ -130,7 +130,7 @@ class ClusterResult(Result):
     def _claim(self) -> str:
         better = "higher" if self.problem.maximises else "lower"
         if self.certified:
-            return f"Proved: no clustering has a {better} {self.objective}."
+            return f"Proved: no clustering has a {better} {self.objective}, up to rounding errors."
         if self.status == "unproved":
             return f"No bound is proved on the {self.objective}."
         return (
