@@ -1,6 +1,7 @@
 """The arguments and option groups that the commands share."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -83,7 +84,7 @@ class Output:
 
     def _save(self, result: Result, table: NodeTable | None) -> None:
         failures = []
-        report = partial(_save_report, table=table)
+        report: Callable[[Result, Path], None] = partial(_save_report, table=table)
         wanted = [(self.out, Result.save), (self.proof, _save_proof), (self.report, report)]
         for path, save in wanted:
             if path is not None:

@@ -38,13 +38,13 @@ def margins(report: ConditionsReport, *, ax: Axes | None = None) -> Axes:
     for row, condition in enumerate(report.conditions):
         share = float(np.clip(condition.value / condition.limit, 0, LONGEST))
         colour, hatch = (style.BLUE, "") if condition.holds else (style.VERMILION, "///")
-        ax.barh(row, share, 0.3, color=colour, hatch=hatch, edgecolor="white", lw=0)
+        ax.barh(row, share, 0.24, color=colour, hatch=hatch, edgecolor="white", lw=0)
         sign, verdict = ("≤", "holds") if condition.holds else (">", "fails")
         figures = f"{verdict}: {condition.value:.3g} {sign} {condition.limit:.3g}"
-        text = f"{row + 1}. {condition.statement}   {figures}"
-        ax.text(0.01, row - 0.24, text, size=style.SMALL, in_layout=False, **style.VERBATIM)
-        ax.plot([1, 1], [row - 0.19, row + 0.25], color=style.INK, lw=1.5)
-    ax.set(xlim=(0, LONGEST), ylim=(3.5, -0.6), yticks=[])
+        text = f"{row + 1}. {condition.statement}\n    {figures}"
+        ax.text(0.01, row - 0.2, text, size=style.SMALL, in_layout=False, **style.VERBATIM)
+        ax.plot([1, 1], [row - 0.16, row + 0.2], color=style.INK, lw=1.5)
+    ax.set(xlim=(0, LONGEST), ylim=(3.35, -0.75), yticks=[])
     ax.set_xticks([0, 0.5, 1, 1.5, LONGEST], ["0", "0.5", "limit", "1.5", f"≥ {LONGEST:g}"])
     return ax
 
@@ -115,7 +115,9 @@ def _certified_matrix(source: Any) -> tuple[Floats, str, tuple[float, float]]:
 def _dual_matrix(bracket: Bracket) -> Floats:
     problem, dual, build = bracket.problem, bracket.dual, None
     if isinstance(dual, StrictDual):
-        return dual.Z
+        # The proof is Z* = U₀U₀ᵀ + P⊥ZP⊥; the Z that it is made from need not be feasible.
+        tangent = TangentSpace(problem.graph, dual.clusters)
+        return tangent.averaging() + tangent.project_off(dual.Z)
     if isinstance(dual, np.ndarray):
         # For the tightening, Z and Z − cI prove one bound, and the checker in effect shifts it.
         shift = np.linalg.eigvalsh(dual)[-1] if problem.maximises else 0

@@ -48,7 +48,7 @@ def graph(
         source: A result, a solution, a problem or a graph.
         labels: A cluster for each node, to colour by; −1 is an outlier.
         values: A number for each node, to shade by.
-        nodes: A set to ring.
+        nodes: A set to ring, and to fill if there are no labels or values.
         root: A node to mark.
         positions: An n×2 array, a dict from node to (x, y), a tuple of x and y, such as two
             attribute names, or a `NodeTable`. By default, coordinates among the attributes, or
@@ -81,14 +81,17 @@ def graph(
     elif z is not None:
         _colour(scene, z)
     else:
-        scene.nodes(np.ones(whole.n_nodes, bool), color=style.COLOURS[4])
+        scene.nodes(~where, color=style.PALE if len(ringed) else style.COLOURS[4])
+        scene.nodes(where, scene.emphasis(where), color=style.VERMILION)
     if len(ringed):
         width = float(np.clip(np.sqrt(scene.size) / 8, 0.4, 1.8))
         scale = 1.2 * scene.emphasis(where)
         scene.nodes(
             where, scale, facecolors="none", edgecolors=style.INK, linewidths=width, zorder=3
         )
-        scene.key("in the set", "none", rim=style.INK)
+        scene.key(
+            "in the set", style.VERMILION if x is None and z is None else "none", rim=style.INK
+        )
     if root is not None:
         scene.root(top)
     return scene.finish(names)

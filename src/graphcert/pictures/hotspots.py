@@ -59,7 +59,7 @@ def hotspot(
     # A subgraph's set starts at its root, which should stand for its cell on a crowded map.
     priority[seeds[0]] = 2
     scene = Scene(ax, view(result.graph, xy, seeds, priority, zoom=cluster is not None))
-    scene.edges(z)
+    scene.edges(z, bold=2)
     scene.nodes(z < 0, 0.7, color=style.PALE if scene.size > 12 else "#b4bbc4")
     for k in shown:
         colour, marker = style.cluster_style(_style_number(k))

@@ -79,17 +79,20 @@ def _relaxed(lengths: Adjacency, share: float) -> Points:
     w = np.divide(stands_for, d**2, out=np.zeros_like(d), where=d > 0)
     # If every node is a pivot, the edges are among the pairs already.
     edges = sparse.coo_array(lengths if k < n else lengths.shape)
-    i, j, pull = edges.row, edges.col, edges.data**-2.0
+    # In a dense graph each edge of a sample stands for several.
+    stride = 1 + 3 * edges.nnz // PAIRS
+    i, j, length = edges.row[::stride], edges.col[::stride], edges.data[::stride]
+    pull = stride / length**2
     into = sparse.csr_array((pull, (i, np.arange(len(i)))), shape=(n, len(i)))
     total, wd = w.sum(axis=1) + into.sum(axis=1), w * d
     for _ in range(int(np.clip(VISITS * share / (d.size + 3 * len(i)), 20, 300))):
         push = wd / (np.abs(z[:, None] - z[pivots]) + np.float32(1e-6))
         along = z[i] - z[j]
-        near = into @ (z[j] + edges.data * along / (np.abs(along) + 1e-6))
+        near = into @ (z[j] + length * along / (np.abs(along) + 1e-6))
         best = (z * push.sum(axis=1) + (w - push) @ z[pivots] + near) / total
         # All nodes move at once, so a full step would swing to and fro.
         z += 0.9 * (best - z)
-    return _upright(z - z.mean(), *lengths.nonzero())
+    return _upright(z - z.mean(), *(ends[::stride] for ends in lengths.nonzero()))
 
 
 def _upright(z: Points, i: Ints, j: Ints) -> Points:

@@ -14,6 +14,7 @@ from graphcert.pictures import style
 from graphcert.pictures.sources import bracket_of, graph_of, labels_of, required
 from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import Floats, Ints
+from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 from graphcert.problems.points import Clusters, Point
@@ -28,11 +29,17 @@ MOST_BUILT = 2_000
 
 
 def adjacency(source: Any, labels: NodeValues = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the adjacency matrix A of a result or a graph, with a box round each cluster."""
+    """Draw the adjacency matrix A of a result or a graph, with a box round each cluster.
+
+    For program (2), A has ones on its diagonal.
+    """
     graph = graph_of(source)
     z = labels_of(source, graph, labels)
     order = _order(z, graph.n_nodes)
-    entries = _binned(graph.adjacency, order)
+    A: Any = graph.adjacency
+    if isinstance(getattr(source, "problem", source), ClusteringProblem):
+        A = A + sparse.eye_array(graph.n_nodes)
+    entries = _binned(A, order)
     plain = graph.n_nodes <= MOST_ROWS and not graph.is_weighted
     # A few crowded bins or heavy edges would wash out all the rest.
     reach = np.quantile(entries[entries > 0], 0.98) if entries.any() else 1

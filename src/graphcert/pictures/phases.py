@@ -47,7 +47,7 @@ def phase_diagram(
         interpolation="nearest",
     )
     style.colour_bar(ax, image, "share of trials" if verdicts else "mean")
-    ax.set_title(value, **style.VERBATIM)
+    ax.set_title(style.escaped(value))
     for axis, levels in ((ax.xaxis, columns), (ax.yaxis, rows)):
         ticks = range(0, len(levels), -(-len(levels) // MOST_TICKS))
         texts = [_tick(levels[k]) for k in ticks]

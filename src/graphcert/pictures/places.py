@@ -51,7 +51,8 @@ def _given(graph: Graph, positions: Positions) -> Floats:
         if isinstance(positions, Mapping):
             known = {node: place for node, place in positions.items() if place is not None}
             positions = tuple({node: place[k] for node, place in known.items()} for k in (0, 1))
-        x, y = positions if isinstance(positions, tuple) else np.asarray(positions, float).T
+        columns = isinstance(positions, tuple) and len(positions) == 2
+        x, y = positions if columns else np.asarray(positions, float).T
     except (TypeError, ValueError, LookupError):
         raise InputError(
             "Give positions as an n×2 array, a dict from node to (x, y), or a tuple of x and y."

@@ -32,12 +32,12 @@ class Scene:
         # The area of a node, in square points.
         share = 0.17 * side**2 / len(shown.rows)
         self.size = float(np.clip(min(share, max(spacing**2, share / 4)), 2.5, 1.1 * side))
-        self.ax.set(xticks=[], yticks=[], frame_on=False)
+        self.ax.set(xticks=[], yticks=[], ylabel="", frame_on=False)
         self.ax.set_aspect("equal", adjustable="datalim")
         self.ax.margins(0.07 if len(shown.rows) <= MOST_NAMES else 0.03)
 
-    def edges(self, labels: Ints | None = None) -> None:
-        """Draw the edges, those inside a cluster in its colour."""
+    def edges(self, labels: Ints | None = None, bold: float = 1) -> None:
+        """Draw the edges, those inside a cluster in its colour and `bold` times as wide."""
         i, j = self.view.graph.edges
         if len(i) > MOST_EDGES:
             sample = np.random.default_rng(0).choice(len(i), MOST_EDGES, replace=False)
@@ -54,8 +54,9 @@ class Scene:
             # Fainter as there is more line to draw, in widths of the picture.
             ink = lengths[(inside < 0) == (shade < 0)].sum()
             alpha = float(np.clip(40 * side / (ink or 1), 0.03, 0.65))
+            wide = width if shade < 0 else bold * width
             self.ax.add_collection(
-                LineCollection(lines, colors=colour, linewidths=width, alpha=alpha, zorder=1)
+                LineCollection(lines, colors=colour, linewidths=wide, alpha=alpha, zorder=1)
             )
 
     def nodes(self, where: Bools, scale: Any = 1, **looks: Any) -> PathCollection:

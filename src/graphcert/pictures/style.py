@@ -44,8 +44,7 @@ def axes(ax: Axes | None, width: float = 5.6, height: float = 4.6) -> Axes:
 def chart(ax: Axes | None, x: str, y: str, height: float = 3.6) -> Axes:
     """Axes for numbers, with these captions."""
     ax = axes(ax, height=height)
-    ax.set_xlabel(x, **VERBATIM)
-    ax.set_ylabel(y, **VERBATIM)
+    ax.set(xlabel=escaped(x), ylabel=escaped(y))
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -64,6 +63,11 @@ def colour_bar(ax: Axes, shades: ScalarMappable, label: str, **options: Any) -> 
     bar.ax.tick_params(labelsize=SMALL)
     bar.ax.spines[:].set_visible(False)
     return bar
+
+
+def escaped(text: object) -> str:
+    """Text for a title or caption. `VERBATIM` would stay on it when the user sets another."""
+    return str(text).replace("$", r"\$")
 
 
 def shortened(name: object, most: int = 18) -> str:
