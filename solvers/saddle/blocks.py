@@ -3,7 +3,8 @@
 A block is a row [a, b, c, d] for [[a, b], [c, d]]. Conjugate gradients are preconditioned by an
 incomplete block LDLᵀ that eliminates from the last node to the first, so from the rim of the ball
 inwards. That is exact on a tree, and needs no fill on a small-world graph, where a complete
-factorisation would be dense. Fill is added only when the iteration is slow.
+factorisation would be dense. At first only the diagonal blocks are updated, in time linear in the
+arcs however dense the graph. The other updates, and fill, come only when the iteration is slow.
 """
 
 from typing import NamedTuple
@@ -45,9 +46,19 @@ class Pattern(NamedTuple):
 
 @kernel
 def factorise(
-    indptr: Ints, indices: Ints, arcs: Floats, nodes: Floats, starts: Ints, columns: Ints
+    indptr: Ints,
+    indices: Ints,
+    arcs: Floats,
+    nodes: Floats,
+    starts: Ints,
+    columns: Ints,
+    thorough: bool,
 ) -> tuple[Floats, Floats]:
-    """The blocks of L on the pattern (`starts`, `columns`), and those of D⁻¹."""
+    """The blocks of L on the pattern (`starts`, `columns`), and those of D⁻¹.
+
+    Args:
+        thorough: Whether eliminating a node also updates the blocks between its neighbours.
+    """
     n = len(nodes)
     # Fill outside the pattern goes to a spare last block, which saves a branch.
     spare = len(columns)
@@ -75,6 +86,8 @@ def factorise(
             D[i, 0] -= a * L[p, 0] + b * L[p, 2]
             D[i, 1] -= a * L[p, 1] + b * L[p, 3]
             D[i, 3] -= c * L[p, 1] + d * L[p, 3]
+            if not thorough:
+                continue
             for t in range(starts[i], starts[i + 1]):
                 q = place[columns[t]]
                 L[t, 0] -= a * L[q, 0] + b * L[q, 2]

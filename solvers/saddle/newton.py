@@ -140,7 +140,7 @@ class CentralPath:
         self._matrix = np.empty((len(ball.indices), 4)), np.empty((n, 4))
         self._right = np.empty((n, 2))
         self._pattern = Pattern.of(*self._graph)
-        self._may_widen, self._polishing = True, 0
+        self._thorough, self._may_widen, self._polishing = False, True, 0
         self._linearise()
 
     def has_reached(self, width: float) -> bool:
@@ -178,7 +178,7 @@ class CentralPath:
         system = *self._graph, *self._matrix
         accuracy = max(ABSOLUTE_ACCURACY, RELATIVE_ACCURACY * float(np.abs(self._right).max()))
         while True:
-            factors = factorise(*system, *self._pattern)
+            factors = factorise(*system, *self._pattern, self._thorough)
             limit = 2 * SLOW if self._may_widen else HOPELESS
             step, iterations = conjugate_gradients(
                 *system, *self._pattern, *factors, self._right, accuracy, limit
@@ -189,6 +189,7 @@ class CentralPath:
                 return step
 
     def _widen(self) -> None:
+        self._thorough = True
         budget = FILL_BUDGET * len(self._graph[1])
         operations = self._pattern.operations
         wider = self._pattern.widened() if operations < min(budget, MAX_FILL) else self._pattern

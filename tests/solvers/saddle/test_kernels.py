@@ -28,9 +28,10 @@ def test_block_systems_are_solved_and_full_fill_needs_one_iteration():
     nodes, right = np.tile([5.0, 1, 1, -5], (25, 1)), rng.standard_normal((25, 2))
     expected = np.linalg.solve(K + np.kron(np.eye(25), [[5, 1], [1, -5]]), right.ravel())
     pattern, counts = Pattern.of(*graph), []
-    for _ in range(8):
+    for turn in range(8):
         system = *graph, arcs, nodes, *pattern
-        solution, iterations = conjugate_gradients(*system, *factorise(*system), right, 1e-12, 50)
+        factors = factorise(*system, turn > 0)
+        solution, iterations = conjugate_gradients(*system, *factors, right, 1e-12, 50)
         assert_allclose(solution.ravel(), expected, atol=1e-11)
         counts.append(iterations)
         pattern = pattern.widened()
