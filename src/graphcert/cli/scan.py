@@ -71,4 +71,4 @@ def scan(
             time_limit=run.time_limit,
             callback=callback,
         )
-    output.show(result)
+    output.show(result, table)

@@ -46,4 +46,4 @@ def subgraph(
             time_limit=run.time_limit,
             callback=callback,
         )
-    output.show(result)
+    output.show(result, table)
