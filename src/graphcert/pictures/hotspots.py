@@ -16,8 +16,8 @@ from graphcert.problems.names import counted
 from graphcert.workflows.hotspots.result import LEVEL, ScanResult
 from graphcert.workflows.subgraph import SubgraphResult
 
-# Warm colours come first.
-_ORDER = (5, 1, 3, 6, 0, 2, 4, 7)
+# Vermilion comes first, and then the colours least like it.
+_ORDER = (5, 6, 2, 3, 1, 0, 4, 7)
 
 
 class Spot(NamedTuple):

@@ -15,7 +15,7 @@ from graphcert.workflows.clustering.result import ClusterResult
 
 Clock: TypeAlias = Literal["iteration", "seconds"]
 
-MOST_MARKS = 40
+MOST_MARKS = 20
 
 
 def bracket(source: Any, against: Clock = "iteration", *, ax: Axes | None = None) -> Axes:
