@@ -1,7 +1,9 @@
 """Run a CVXPY model on SCS or Clarabel, and let a checker judge what comes back."""
 
+import io
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -15,6 +17,7 @@ from graphcert.problems.solution import Bracket
 
 # Clarabel factorises a dense block with (n²/2)² entries for an n×n semidefinite cone.
 MAX_CONE_SIZE = {"scs": 1000, "clarabel": 120}
+SCS_INTERRUPTED = -5
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,26 @@ def oracle_steps(model: Any, solver: str, goal: Goal, judge: Callable[[], Bracke
     for tightening in (1e-1, 1e-3, 1e-5):
         accuracy = max(goal.tol * tightening, 1e-12)
         try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Solution may be inaccurate")
-                model.solve(solver=solver.upper(), **_settings(solver, accuracy, goal))
+            _solve(model, solver, _settings(solver, accuracy, goal))
         except cp.SolverError:
-            return
+            break
         if all(variable.value is not None for variable in model.variables()):
             yield judge()
+    if goal.seconds_left == 0:
+        raise TimeoutError
+
+
+def _solve(model: Any, solver: str, settings: dict[str, Any]) -> None:
+    """`model.solve` in its three steps, since CVXPY would report Ctrl-C in SCS as a failure."""
+    data, chain, inverse_data = model.get_problem_data(solver.upper(), solver_opts=settings)
+    # SCS prints its failures even when told to be quiet, and standard output may be JSON.
+    with redirect_stdout(io.StringIO()):
+        raw = chain.solve_via_data(model, data, warm_start=True, solver_opts=settings)
+    if solver == "scs" and raw["info"]["status_val"] == SCS_INTERRUPTED:
+        raise KeyboardInterrupt
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        model.unpack_results(raw, chain, inverse_data)
 
 
 def _settings(solver: str, accuracy: float, goal: Goal) -> dict[str, Any]:

@@ -50,3 +50,15 @@ def test_the_status_is_the_checkers_and_not_the_solvers():
 def test_a_large_graph_is_sent_to_the_alm(solver, n):
     with pytest.raises(gc.TooLargeError, match="alm"):
         gc.solve(gc.ClusteringProblem(named.path(n), 0.5, 0.5), solver)
+
+
+def test_ctrl_c_that_scs_catches_is_an_interruption(monkeypatch, capsys):
+    import scs
+
+    def interrupted(*_, **__):
+        print("Failure:interrupted")
+        return {"info": {"status_val": scs.SIGINT, "status": "interrupted"}}
+
+    monkeypatch.setattr(scs, "solve", interrupted)
+    assert gc.solve(gc.ClusteringProblem(named.house()), "scs").status == "interrupted"
+    assert capsys.readouterr().out == ""
