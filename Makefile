@@ -21,10 +21,11 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-# Each source gets an .ipynb twin. Of the two, the newer one is kept.
+# Each source gets an .ipynb twin. Of the two, the newer one is kept and Jupyter lists the twin.
 notebooks: $(UV)
 	$(RUN) --no-dev --group notebooks jupytext --quiet --sync --set-kernel python3 notebooks/*.py
-	$(RUN) --no-dev --group notebooks jupyter lab notebooks
+	$(RUN) --no-dev --group notebooks jupyter lab notebooks \
+		--ContentsManager.hide_globs='*.py' --ContentsManager.hide_globs='*.toml'
 
 # The executed copies in docs/notebooks. For one alone: make pages NOTEBOOKS=notebooks/04_alm.py
 pages: $(UV)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,8 @@ def test_a_false_example_fails_at_its_line(reader):
 
 
 def test_the_commands_run_on_the_files_to_try(reader):
-    run_python(CLI)
+    for table in ROOT.glob("docs/examples/*.csv"):
+        shutil.copy(table, reader)
     lines = "".join(b.content for page in (CLI, README) for b in blocks(page, "sh")).splitlines()
     commands = dict.fromkeys(line for line in lines if line.startswith("graphcert "))
     assert commands
