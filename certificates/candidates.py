@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from graphcert.problems.align import node_labels
 from graphcert.problems.arrays import Floats
 from graphcert.problems.errors import InputError
+from graphcert.problems.graph import Graph
+from graphcert.problems.points import Clusters
 
 
 def finite_array(given: Any, name: str, n: int, *, square: bool = True) -> Floats:
@@ -28,3 +31,12 @@ def symmetric_part(given: Any, name: str, n: int) -> Floats:
     """A new, exactly symmetric n×n array."""
     half = finite_array(given, name, n) / 2
     return half + half.T
+
+
+def valid_clusters(graph: Graph, given: Any) -> Clusters:
+    """Labels as clusters with none empty. A `Clusters` can be built from any array, too."""
+    if not isinstance(given, Clusters):
+        return Clusters(node_labels(graph, given))
+    z, n = given.labels, graph.n_nodes
+    in_range = z.shape == (n,) and z.dtype.kind == "i" and z.min() >= -1 and z.max() < n
+    return given if in_range and given.sizes.all() else Clusters(node_labels(graph, z))

@@ -17,6 +17,8 @@ from graphcert.problems.arrays import EPS, Floats
 CHOLESKY = "a Cholesky factorisation"
 LANCZOS = "Lanczos steps from a random start"
 FAILURE_PROBABILITY = 1e-9
+# Below this the squares in a Frobenius norm underflow, and a matrix that is not 0 can measure 0.
+LEAST_NORM = 1e-150
 
 
 class Estimate(NamedTuple):
@@ -50,9 +52,11 @@ def largest_eigenvalue_bound(
     """A tight upper bound on λ_max(sign·matrix). A right `estimate` saves an eigensolve."""
     n = len(matrix)
     size = float(np.linalg.norm(matrix))
-    if size == 0 or not math.isfinite(size):
-        return 0.0 if size == 0 else math.inf
-    margin = 4 * math.sqrt(n) * EPS * size
+    if not math.isfinite(size):
+        return math.inf
+    if size == 0 and not matrix.any():
+        return 0.0
+    margin = 4 * math.sqrt(n) * EPS * max(size, LEAST_NORM)
     if estimate is not None:
         bound = cholesky_bound(matrix, estimate + margin, sign=sign)
         if bound < math.inf:

@@ -16,15 +16,18 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from graphcert.certificates.candidates import valid_clusters
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import as_matrix, at_most_one
 from graphcert.certificates.closed_form.report import ClosedFormReport, proved, unproved, wrong_sign
 from graphcert.certificates.closed_form.threads import RowBlocks
-from graphcert.problems.align import NodeValues, node_labels
+from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import EPS, Floats
 from graphcert.problems.clustering import ClusteringProblem
-from graphcert.problems.errors import InputError
 from graphcert.problems.points import Clusters, require_matrix_memory
+
+# The share of the objective, the solvers' default tolerance, beyond which a tie is no tie.
+MOST_ROUNDING = 1e-6
 
 
 def certify_clustering(
@@ -37,19 +40,19 @@ def certify_clustering(
         seed: The source of the Lanczos start, on graphs too large for a Cholesky factorisation.
     """
     n = problem.graph.n_nodes
-    if not isinstance(clusters, Clusters) or not clusters.sizes.all():
-        clusters = Clusters(node_labels(problem.graph, getattr(clusters, "labels", clusters)))
-    if len(clusters.labels) != n:
-        raise InputError(f"The graph has {n} nodes, but there are {len(clusters.labels)} labels.")
+    clusters = valid_clusters(problem.graph, clusters)
     links = _links(problem, clusters)
     if failure := _sign_failure(problem, clusters, links):
         return failure
+    value = problem.clustering_objective(clusters)
+    # The signs are those of U/λ, so each entry of A that a tie hides can cost λ, not just c_A.
+    rounding = 4 * links.tie * (problem.scale * (problem.graph.adjacency.nnz + n) + value)
+    if not rounding <= MOST_ROUNDING * value:
+        return wrong_sign("at these weights, rounding could hide a wrong sign of U", rounding)
     dual = _DualPoint(problem, clusters, links)
     verdict = at_most_one(dual.off_clusters, n, seed, two_sided=True)
     if verdict.excess is None:
         return unproved("‖W‖", verdict)
-    value = problem.clustering_objective(clusters)
-    rounding = 4 * links.tie * (problem.constant + value)
     # A norm of 1 + excess loses at most excess·‖Y‖_* at the optimum Y, and ‖Y‖_* ≤ value.
     ends = value * (1 - verdict.excess) - rounding, value * (1 + 8 * EPS)
     return proved("‖W‖", verdict, problem, clusters, ends, partial(_dual_matrix, dual, n))

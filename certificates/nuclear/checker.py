@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from graphcert.certificates.candidates import finite_array, symmetric_part
+from graphcert.certificates.candidates import finite_array, symmetric_part, valid_clusters
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.nuclear.strict import StrictDual, strict_bracket
 from graphcert.certificates.spectrum import CHOLESKY, norm_bound
-from graphcert.problems.align import node_labels
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.points import Clusters, Dense, Gram, Point, as_clusters
@@ -70,8 +69,7 @@ def _feasible_point(problem: ClusteringProblem, candidate: Any) -> tuple[Point, 
         candidate = None if ((Y > 0) & (Y < 1)).any() else as_clusters(Y)
         if candidate is None:
             return Dense(Y), _dense_value(problem, Y)
-    labels = candidate.labels if isinstance(candidate, Clusters) else candidate
-    clusters = Clusters(node_labels(problem.graph, labels))
+    clusters = valid_clusters(problem.graph, candidate)
     return clusters, problem.clustering_objective(clusters) * (1 + 4 * EPS)
 
 

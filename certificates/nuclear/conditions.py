@@ -8,7 +8,7 @@ of program (2) if, for some W and 0 < ε < 1,
 3. U₀U₀ᵀ + W = (1 + ε) C∘S* on Ω
 4. U₀U₀ᵀ + W ≤ (1 − ε) c_A on R∖Ω, and −W ≤ (1 − ε) c_Ac outside R ∪ Ω.
 
-The proof leaves (ε/2) min{c_A, c_Ac} to spare on every entry, which absorbs rounding in 2 to 4.
+The proof leaves (ε/2) min{c_A, c_Ac} to spare on every entry, which absorbs rounding in 3 and 4.
 """
 
 import math
@@ -140,10 +140,11 @@ def four_conditions(
     off = parts.tangent.project_off(W)
     spare = epsilon / 2 * min(problem.weights)
     largest = condition("", np.abs(off), True, 1).worst_entry
+    rounding = 4 * (len(W) + 2) * EPS * float(np.abs(W).max())
     subgradient = parts.averaging + W
     conditions = (
         Condition("‖P_T⊥(W)‖ ≤ 1", _norm(off, W), 1.0, largest),
-        condition("‖P_T(W)‖_∞ ≤ (ε/2) min C", np.abs(W - off), True, spare),
+        condition("‖P_T(W)‖_∞ ≤ (ε/2) min C", np.abs(W - off) + rounding, True, spare),
         condition(
             "|U₀U₀ᵀ + W − (1+ε) C∘S*| = 0 on Ω",
             np.abs(subgradient - (1 + epsilon) * problem.C * parts.disagreement),

@@ -3,7 +3,7 @@
     W₁ = −P_Ω(U₀U₀ᵀ) + Σ_m ((1−p)/p) (1/k_m) 1_{R_m∖Ω}
     W₂ = (1+ε) [ C∘S* + c_Ac ((1−p)/p) 1_{R∖Ω} − c_A (q/(1−q)) 1_{outside R∪Ω} ]
 
-Under the planted partition model, every entry of both has mean 0.
+Under the planted partition model, every entry of both off the diagonal has mean 0.
 """
 
 import numpy as np

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcert.certificates.candidates import symmetric_part
+from graphcert.certificates.candidates import symmetric_part, valid_clusters
 from graphcert.certificates.spectrum import CHOLESKY, cholesky_bound
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.clustering import ClusteringProblem
@@ -34,6 +34,7 @@ class StrictDual:
 
 def strict_bracket(problem: ClusteringProblem, clusters: Clusters, dual: Floats) -> Bracket | None:
     """The bracket of width 0, up to rounding, if `dual` proves the clustering; otherwise None."""
+    clusters = valid_clusters(problem.graph, clusters)
     n, z = problem.graph.n_nodes, clusters.labels
     Z = symmetric_part(dual, "The dual point", n)
     inside = (z[:, None] == z) & (z >= 0)
@@ -43,7 +44,7 @@ def strict_bracket(problem: ClusteringProblem, clusters: Clusters, dual: Floats)
     Ht = clusters.indicator.T
     drift = 3 * np.abs((Ht @ Z - Ht) / clusters.sizes[:, None]).max(initial=0)
     work = Z - problem.B
-    if np.negative(work, where=inside, out=work).min() <= drift + rounding:
+    if not np.negative(work, where=inside, out=work).min() > drift + rounding:
         return None
 
     # W = P⊥(Z − U₀U₀ᵀ)P⊥, and projecting cannot raise a norm.

@@ -5,19 +5,18 @@ P_T⊥(W) = P⊥WP⊥ with P⊥ = I − U₀U₀ᵀ, and P_T = id − P_T⊥.
 
 import numpy as np
 
-from graphcert.problems.align import NodeValues, node_labels
+from graphcert.certificates.candidates import valid_clusters
+from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import Floats
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import GraphLike
-from graphcert.problems.points import Clusters
 
 
 class TangentSpace:
     """T for a clustering of a graph's nodes, given by labels with −1 for an outlier."""
 
     def __init__(self, graph: GraphLike, labels: NodeValues) -> None:
-        given = labels.labels if isinstance(labels, Clusters) else labels
-        self.clusters = Clusters(node_labels(as_graph(graph), given))
+        self.clusters = valid_clusters(as_graph(graph), labels)
 
     def averaging(self) -> Floats:
         """U₀U₀ᵀ: 1/k_m on the block of cluster m, and 0 elsewhere."""

@@ -70,7 +70,9 @@ def cluster_bound(
     given = finite_array(np.reshape(dual.diagonal, (-1, 1)), "The diagonal", n, square=False)[:, 0]
     scales = row_scales(problem, clusters)
     # A zero row of B needs D_ii = 0, and is left out of the eigenvalue problem.
-    D = np.where(scales > 0, given, 0)
+    # No useful entry is larger than all of B, and one that overflows would prove nothing.
+    total = problem.strengths.sum()
+    D = np.where(scales > 0, np.clip(given, -total, total), 0)
     lifted, inverse = Lifted(problem, cluster_links(problem, clusters)), inverse_root(scales)
     scaled_D = D[:, None] * inverse**2
 

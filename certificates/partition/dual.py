@@ -37,6 +37,8 @@ def dense_bound(problem: PartitionProblem, dual: Any, estimate: float | None = N
     n = problem.graph.n_nodes
     Z = symmetric_part(dual, "The dual point", n)
     top = n * largest_eigenvalue_bound(Z, estimate)
+    if top == np.inf:
+        return edge_bound(problem)
     excess = problem.B - Z
     diagonal = excess.diagonal().copy()
     np.fill_diagonal(excess, 0)

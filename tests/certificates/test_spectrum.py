@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from certificates.exactly import exact, identity, is_semidefinite, random_symmetric
 
 from graphcert.certificates.spectrum import (
     cholesky_bound,
@@ -65,3 +66,45 @@ def test_lanczos_fails_no_more_often_than_stated():
         for seed in range(300)
     )
     assert 0 < failures <= 300 * risk
+
+
+def test_bounds_hold_in_rational_arithmetic():
+    rng = np.random.default_rng(0)
+    for k in range(40):
+        n = 2 + k % 5
+        # One eigenvalue is near 0, where a step of one float is no allowance at all.
+        V = rng.standard_normal((n, n - 1))
+        M = (-V @ V.T if k % 2 else random_symmetric(rng, n)) * 10.0 ** rng.choice([-170, -9, 9])
+        top, unit = np.linalg.eigvalsh(M)[-1], np.abs(M).max()
+        bounds = [largest_eigenvalue_bound(M), largest_eigenvalue_bound(-M, top, sign=-1)]
+        bounds += [cholesky_bound(M, top + step * 1e-16 * unit) for step in range(-3, 3)]
+        for bound in filter(math.isfinite, bounds):
+            assert is_semidefinite(identity(n) * exact(bound) - exact(M))
+        assert max(bounds[:2]) < math.inf
+
+
+@pytest.mark.parametrize(("entry", "bound"), [(0, 0), (np.nan, math.inf), (-np.inf, math.inf)])
+def test_a_matrix_without_a_size(entry, bound):
+    assert largest_eigenvalue_bound(np.full((2, 2), float(entry))) == bound
+
+
+@pytest.mark.parametrize("two_sided", [False, True])
+def test_lanczos_needs_only_the_overlap_that_it_assumes(two_sided):
+    """The top eigenvector is as nearly orthogonal to the start as the stated risk allows."""
+    n, risk, starts = 30, 1e-3, []
+    next(lanczos_estimates(lambda v: starts.append(v) or v, n, 0))
+    other = np.eye(n)[0] - starts[0][0] * starts[0]
+    overlap = 1.001 * risk / math.sqrt(n)
+    u = overlap * starts[0] + math.sqrt(1 - overlap**2) * other / np.linalg.norm(other)
+    top = -1.5 if two_sided else 1.5
+    basis = np.linalg.qr(np.column_stack([u, np.eye(n)[:, 1:]]))[0]
+    for rest in (np.zeros(n - 1), np.linspace(-1, 1, n - 1), np.linspace(0, 1e-9, n - 1)):
+        M = basis * np.append(top, rest) @ basis.T
+        steps = lanczos_estimates(M.dot, n, 0, 12, two_sided=two_sided, failure_probability=risk)
+        assert min(step.upper for step in steps) >= 1.5 - 1e-12
+
+
+def test_lanczos_allows_for_rounding_once_it_has_converged():
+    for seed, value in enumerate(np.random.default_rng(0).standard_normal(30)):
+        steps = lanczos_estimates(value.__mul__, 1 + seed % 3, seed, 4)
+        assert min(step.upper for step in steps) >= value
