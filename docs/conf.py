@@ -27,6 +27,8 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_math_renderer = "mathml"
 html_show_copyright = html_copy_source = False
+# Browsers refuse to fetch the excerpts from a folder.
+html_show_search_summary = False
 
 
 def inline_math(writer, node):

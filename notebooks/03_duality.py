@@ -49,7 +49,7 @@ print(f"Z = B/‖B‖ proves   {lower_bound(B / np.linalg.norm(B, 2)):7.3f}")
 print(f"The clusters cost  {problem.objective(Y_star):7.3f}")
 
 # %% [markdown]
-# ## What a perfect $Z$ looks like
+# ## What a perfect Z looks like
 #
 # Both steps must be equalities at the planted matrix $Y^\ast$. Let $U_0 U_0^T$ be the matrix that
 # averages over each cluster, and split any $W$ in two:
@@ -68,7 +68,7 @@ R = Y_star == 1  # the pairs inside clusters
 Omega = S_star != 0  # the disagreements
 
 # %% [markdown]
-# ## Building $W_1$ and $W_2$
+# ## Building W₁ and W₂
 #
 # On the disagreements $\Omega$ the signs leave little choice, so fix the entries there. Then fill
 # in the others so that every entry off the diagonal has **mean zero** over the random graph. Such a

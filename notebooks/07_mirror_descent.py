@@ -49,21 +49,25 @@ plt.show()
 #
 # $$Y \propto D^{-1/2} \exp \left( -\eta \sum_k G_k \right) D^{-1/2} .$$
 #
-# Weight moves to the directions in which the earlier $v_k$ broke the constraint most.
+# Weight moves to the directions in which the earlier $v_k$ broke the constraint most. The step
+# $\eta = 3 \sqrt{\log n / \sum_k \lVert G_k \rVert^2}$ adapts to the gradients seen so far.
 
 
 # %%
 def mirror_descent(delta, steps):
     """The best upper bound after each step, the last Y, and the mean of the vvᵀ."""
     scale = np.outer(d, d) ** -0.5
-    Y, total, M, squares, bounds = np.diag(1 / (n * d)), 0, 0, 0, []
+    Y, M, G_sum = np.diag(1 / (n * d)), np.zeros((n, n)), np.zeros((n, n))
+    squares, bounds = 0, []
     for _ in range(steps):
         values, vectors = np.linalg.eigh(problem.C + problem.P(Y).toarray() / delta)
         vv = np.outer(vectors[:, -1], vectors[:, -1])
         G = scale * problem.Q(vv).toarray()
-        total, M, squares = total + G, M + vv / steps, squares + np.linalg.norm(G, 2) ** 2
+        M += vv / steps
+        G_sum += G
+        squares += np.linalg.norm(G, 2) ** 2
         eta = 3 * np.sqrt(np.log(n) / squares)
-        exponents, basis = np.linalg.eigh(-eta * total)
+        exponents, basis = np.linalg.eigh(-eta * G_sum)
         weights = np.exp(exponents - exponents.max())
         Y = scale * ((basis * weights / weights.sum()) @ basis.T)
         bounds.append(values[-1])
