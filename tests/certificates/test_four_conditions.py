@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from certificates.exactly import exact, identity, is_semidefinite, random_symmetric
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -104,3 +105,37 @@ def test_bad_parameters_are_named(report, options, cause):
 def test_labels_of_the_wrong_length_are_named(report):
     with pytest.raises(gc.InputError, match="100 nodes"):
         four_conditions(report.problem, [0, 1])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_value_and_limit_is_as_the_proposition_states(seed):
+    rng, labels = np.random.default_rng(seed), np.array([0, 0, 0, 1, -1])
+    problem = gc.ClusteringProblem(named.house(), *rng.uniform(0.1, 2, 2))
+    W, Y = rng.normal(seed - 3, 1, (5, 5)), Clusters(labels).matrix()
+    W, P, S = W + W.T, Y @ np.linalg.pinv(Y), problem.A - Y
+    off = (np.eye(5) - P) @ W @ (np.eye(5) - P)
+    found = four_conditions(problem, labels, epsilon=0.25, w=W).conditions
+    spare = min(problem.weights) / 8
+    assert [c.limit for c in found] == pytest.approx([1, spare, 1e-6 * spare, 0.75])
+    assert [c.value for c in found] == pytest.approx(
+        [
+            np.linalg.norm(off, 2),
+            abs(W - off).max(),
+            abs(P + W - 1.25 * problem.C * S)[S != 0].max(),
+            ((P + W) / problem.B)[S == 0].max(),
+        ]
+    )
+
+
+def test_the_first_two_values_allow_for_the_rounding_of_the_projection():
+    rng, labels = np.random.default_rng(0), np.array([0, 0, 0, 1, 1])
+    problem, Y = gc.ClusteringProblem(named.house(), 1, 1), exact(Clusters(labels).matrix())
+    away = identity(5) - Y / Y.sum(axis=1)
+    for _ in range(15):
+        # Nearly all of W lies on one side of the projection, so the other part is all rounding.
+        row, noise = rng.normal(size=5) * 1e9, random_symmetric(rng, 5)
+        for W in (row + row[:, None], (away @ exact(noise) @ away).astype(float) * 1e9):
+            first, second, *_ = four_conditions(problem, labels, epsilon=0.5, w=W).conditions
+            off = away @ exact(W) @ away
+            assert is_semidefinite(identity(5) * exact(first.value) ** 2 - off.T @ off)
+            assert abs(exact(W) - off).max() <= exact(second.value)

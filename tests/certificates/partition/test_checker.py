@@ -70,3 +70,23 @@ def test_bad_points_are_refused(bad):
         check(problem, bad)
     with pytest.raises(InputError, match="dual"):
         check(problem, None, bad)
+
+
+def test_a_feasible_point_keeps_its_value():
+    problem, V = PartitionProblem(named.cycle(5)), np.eye(5) + np.roll(np.eye(5), 1, axis=1)
+    for candidate in (V @ V.T / 2, Factor(V)):
+        assert check(problem, candidate).matrix == pytest.approx(V @ V.T / 2, abs=1e-6)
+
+
+def test_all_attempts_together_stay_within_the_stated_risk(monkeypatch):
+    risks, estimates = [], cluster_dual.lanczos_estimates
+
+    def recorded(*arguments, failure_probability):
+        risks.append(failure_probability)
+        return estimates(*arguments, failure_probability=failure_probability)
+
+    monkeypatch.setattr(cluster_dual, "MAX_CHOLESKY_NODES", 0)
+    monkeypatch.setattr(cluster_dual, "lanczos_estimates", recorded)
+    dual = ClusterDual(Clusters(np.arange(3)), np.zeros(3))
+    stated = check(PartitionProblem(named.path(3)), None, dual).failure_probability
+    assert risks[0] * cluster_dual.MAX_ATTEMPTS <= stated

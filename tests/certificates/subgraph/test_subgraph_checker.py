@@ -119,3 +119,21 @@ def test_layers_too_wide_to_factorise_are_left_out(solved, monkeypatch):
 def test_a_malformed_candidate_is_refused(solved, bad):
     with pytest.raises(InputError, match="candidate"):
         check(solved.problem, bad)
+
+
+def test_forged_witnesses_are_repaired_and_true_ones_kept():
+    problem = SubgraphProblem(named.path(2), [0, 5], root=0, gamma=1)
+    forged = RankOne(np.array([1.0, -9]), np.zeros(2)), UpperWitness(np.arange(2.0), np.zeros(2))
+    bracket = check(problem, *forged)
+    assert (bracket.lower, bracket.upper) == pytest.approx((20, 20), rel=1e-2)
+    assert_exactly_proved(bracket)
+    again = check(problem, bracket.primal, bracket.dual)
+    assert (again.primal, again.dual) == (bracket.primal, bracket.dual)
+    assert check(problem, [1, 2], [[1, 2], [2, 4]]).gap < 1e-6
+    assert (check(problem).lower, check(problem, None, [0, 0]).upper) == pytest.approx((0, 25))
+
+
+def test_violations_are_sizes_and_are_scaled_by_the_degrees():
+    problem = SubgraphProblem(named.path(3), [1, 1, 1], root=0, gamma=1)
+    found = check(problem, np.diag([0, 0.5, 0])).details["violations"]
+    assert (found["trace"], found["connectivity"]) == pytest.approx((0.5, 0.75))
