@@ -21,3 +21,8 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time, so their bytes would name a test differently in each process."""
+    return argname if isinstance(val, bytes) else None
