@@ -94,8 +94,8 @@ gc.pictures.matrix(W2, ax=axes[1]).set_title("$W_2$")
 plt.show()
 
 # %% [markdown]
-# The disagreements stand out. The entries that balance them are some fifty times smaller, and too
-# faint to see.
+# The disagreements stand out. The entries that balance them are some fifty times smaller, and show
+# only as a tint.
 #
 # ## The four conditions
 #
