@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csgraph
 
-from graphcert.certificates.subgraph.elimination import ZMatrix, bisect, margins, out_of_reach
+from graphcert.certificates.subgraph.elimination import bisect, margins, out_of_reach, z_matrix
 from graphcert.certificates.subgraph.witnesses import RankOne, lower_bound
 from graphcert.problems.arrays import Floats, Ints
 from graphcert.problems.subgraph import SubgraphProblem
@@ -65,7 +65,7 @@ def _repairs(problem: SubgraphProblem, masses: Floats) -> list[RankOne]:
     if len(nodes) == 0 or m[root] == 0:
         return []
     rows, degrees = A[nodes], problem.graph.degrees[nodes]
-    system = ZMatrix(rows[:, nodes])
+    system = z_matrix(problem, rows[:, nodes])
     V, s, shrink = rows @ m / m[nodes], problem.tau * degrees, 1 - margins(degrees)
     from_root = m[root] * rows[:, [root]].toarray().ravel()
 

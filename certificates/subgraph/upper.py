@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.sparse import csgraph
 
-from graphcert.certificates.subgraph.elimination import ZMatrix, bisect, margins, out_of_reach
+from graphcert.certificates.subgraph.elimination import bisect, margins, out_of_reach, z_matrix
 from graphcert.certificates.subgraph.lower import branches
 from graphcert.certificates.subgraph.witnesses import (
     RankOne,
@@ -72,7 +72,7 @@ def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
     losses, shrink = -P.diagonal(), 1 - margins(problem.graph.degrees)
     P.setdiag(0)
     P.eliminate_zeros()
-    system = ZMatrix(P)
+    system = z_matrix(problem, P)
     # Without a source in every row, an indefinite block could go unseen.
     source = x / x.max() + 1e-100
 
