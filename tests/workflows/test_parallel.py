@@ -1,10 +1,11 @@
+import os
 import threading
 import time
 
 import joblib
 import pytest
 
-from graphcert import InputError
+from graphcert import GraphcertError, InputError
 from graphcert.workflows.parallel import run_seeded
 
 
@@ -56,3 +57,8 @@ def test_a_jobs_error_reaches_the_caller():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         run_seeded(noisy, [1], **options)
+
+
+def test_a_killed_worker_gives_one_message():
+    with pytest.raises(GraphcertError, match="A worker process died after 0 of 2 jobs"):
+        run_seeded(lambda *_: os._exit(1), range(2), workers=2)

@@ -8,10 +8,12 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from graphcert.problems.errors import GraphcertError
 from graphcert.problems.problem import positive, valid_seed, whole
 
 Item = TypeVar("Item")
@@ -72,6 +74,11 @@ def run_seeded(
                 break
     except (KeyboardInterrupt, StopIteration):
         pass
+    except BrokenExecutor:
+        raise GraphcertError(
+            f"A worker process died after {len(outcomes):,} of {len(items):,} jobs, most likely "
+            "for lack of memory. Try fewer workers."
+        ) from None
     finally:
         # joblib warns that jobs were cancelled, which here is the purpose.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
