@@ -48,7 +48,7 @@ def test_a_node_that_only_the_table_has_is_an_island():
 def test_fractional_cases_are_kept_with_a_note():
     result = scan(cases=CASES | {"012": 40.25})
     assert result.clusters[0].observed == 127.25
-    assert "approximate" in result.notes[0]
+    assert "err on the large side" in result.notes[0]
 
 
 def test_large_totals_in_narrow_integers_do_not_overflow():
@@ -73,6 +73,33 @@ def test_extreme_values_get_a_note():
     assert not gc.scan(nx.path_graph(100), values=values, replicates=0).notes
     values[7] = 50
     assert "at 1 node: 7." in gc.scan(nx.path_graph(100), values=values, replicates=0).notes[0]
+
+
+def test_an_outlier_does_not_mask_a_cluster():
+    values = np.random.default_rng(0).normal(size=100)
+    values[40:48] += 4
+    values[7] = 1000
+    cluster = gc.scan(nx.path_graph(100), values=values, replicates=99).clusters[0]
+    assert set(range(40, 48)) <= set(cluster.nodes) <= set(range(38, 50))
+    assert cluster.p_value == 0.01
+    assert cluster.observed == pytest.approx(values[cluster.positions].sum())
+
+
+def test_extreme_values_that_lie_together_are_outlined_exactly():
+    values = np.random.default_rng(0).normal(size=400)
+    values[39:44] = 2.5, 50, 50, 50, 2.5
+    cluster = gc.scan(nx.path_graph(400), values=values, replicates=0).clusters[0]
+    assert set(cluster.nodes) == {40, 41, 42}
+
+
+def test_shared_out_cases_keep_the_level():
+    generator, line, people = np.random.default_rng(0), nx.path_graph(20), np.ones(20)
+    whole = generator.multinomial(60, people / 20, 300)
+    unplaced = generator.binomial(whole, 0.3).reshape(-1, 4, 5)
+    maps = whole + (unplaced.mean(axis=2, keepdims=True) - unplaced).reshape(-1, 20)
+    null = gc.scan(line, cases=maps[0], population=people).null_statistics
+    found = [gc.scan(line, cases=x, population=people, replicates=0).statistic for x in maps]
+    assert np.mean(found > np.quantile(null, 0.9)) <= 0.1
 
 
 @pytest.mark.parametrize(

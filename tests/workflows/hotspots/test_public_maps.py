@@ -56,3 +56,11 @@ def test_the_plume_is_outlined_whole(load):
     found = set(gc.scan(graph, cases=columns["alarms"], replicates=0).clusters[0].nodes)
     truth = {node for node, inside in columns["truth"].items() if inside}
     assert 2 * len(found & truth) / (len(found) + len(truth)) > 0.9
+
+
+def test_heavy_tails_do_not_mask_the_lymphoma_module(load):
+    graph, columns = load("lymphoma_ppi", {"values": "score"})
+    cluster = gc.scan(graph, replicates=199, **columns).clusters[0]
+    assert cluster.p_value < 0.1
+    assert len(cluster.nodes) > 10
+    assert cluster.observed > 0

@@ -88,6 +88,7 @@ NULLS = {
         "controls": PEOPLE[:20] // 100 - cases,
     },
     "gaussian": lambda rng: {"values": rng.standard_exponential(20)},
+    "heavy tails": lambda rng: {"values": rng.standard_cauchy(20)},
 }
 
 

@@ -34,6 +34,17 @@ class Forest(NamedTuple):
     chances: Floats
 
     @classmethod
+    def empty(cls, trees: int, largest: int) -> "Forest":
+        """Room for trees of up to `largest` entries, for a kernel to fill."""
+        nodes, parents = np.empty((2, trees * largest), np.int32)
+        return cls(np.empty(trees, np.int32), nodes, parents, np.empty(trees * largest))
+
+    def trimmed(self) -> "Forest":
+        """Without the room that was not filled."""
+        used = self.sizes.sum()
+        return Forest(self.sizes, self.nodes[:used], self.parents[:used], self.chances[:used])
+
+    @classmethod
     def join(cls, forests: Sequence["Forest"]) -> "Forest":
         return cls(*(np.concatenate(arrays) for arrays in zip(*forests, strict=True)))
 
@@ -53,34 +64,41 @@ def _sum_subtrees(
     sizes: Ints, nodes: Ints, parents: Ints, chances: Floats, weights: Floats, parts: Floats
 ) -> Floats:
     """The inner loops run over the columns, as vector instructions. Row views would stop that."""
-    columns = weights.shape[1]
+    n, columns = weights.shape
     largest = 0
     for size in sizes:
         largest = max(largest, size)
     totals = np.zeros(columns)
-    # Row v holds Z_v on the way up and U_v on the way down.
-    table = np.empty((largest, columns))
+    # Z_v so far is in row `rows[v]`: at first that of its weight, which saves a copy for each
+    # entry, and then row n + c, where the factor of its child c was multiplied in.
+    table, rows = np.empty((n + largest, columns)), np.empty(largest, np.int64)
+    for node in range(n):
+        for k in range(columns):
+            table[node, k] = weights[node, k]
+    U = np.empty((largest, columns))
     first = 0
     for size in sizes:
         for v in range(size):
-            node = nodes[first + v]
-            for k in range(columns):
-                table[v, k] = weights[node, k]
+            rows[v] = nodes[first + v]
         for c in range(size - 1, 0, -1):
             p, parent = chances[first + c], parents[first + c]
+            old, child = rows[parent], rows[c]
             for k in range(columns):
-                table[parent, k] *= 1 - p + p * table[c, k]
+                table[n + c, k] = table[old, k] * (1 - p + p * table[child, k])
+            rows[parent] = n + c
+        root, weight = rows[0], chances[first]
         for k in range(columns):
-            table[0, k] *= chances[first]
-            totals[k] += table[0, k]
+            U[0, k] = weight * table[root, k]
+            totals[k] += U[0, k]
         if len(parts):
             for c in range(1, size):
-                p, parent = chances[first + c], parents[first + c]
+                p, parent, child = chances[first + c], parents[first + c], rows[c]
                 for k in range(columns):
-                    table[c, k] = table[parent, k] * (p * table[c, k] / (1 - p + p * table[c, k]))
+                    held = p * table[child, k]
+                    U[c, k] = U[parent, k] * (held / (1 - p + held))
             for v in range(size):
                 node = nodes[first + v]
                 for k in range(columns):
-                    parts[node, k] += table[v, k]
+                    parts[node, k] += U[v, k]
         first += size
     return totals

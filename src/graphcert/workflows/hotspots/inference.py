@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert.problems.arrays import Floats
+from graphcert.problems.arrays import Bools, Floats
 from graphcert.workflows.hotspots.outline import Outline, outline
 from graphcert.workflows.hotspots.statistic import BATCH, Statistic
 from graphcert.workflows.parallel import CountCallback, run_seeded
@@ -44,13 +44,25 @@ def findings(statistic: Statistic, null: Floats) -> Iterator[Finding]:
         p = p_value(ceiling, null)
         if barred.any() and (ceiling <= 0 if p is None else p > 0.5):
             return
-        if (closer := candidates.close_look(inclusion)) is not None:
-            _, inclusion = statistic.posterior(closer, barred)
-        found = outline(model, candidates, inclusion, barred)
+        found = _drawn(statistic, inclusion, barred)
         if barred.any() and model.set_llr(found.members) == 0:
             return
         yield Finding(ceiling, p, found)
         barred = barred | found.members
+
+
+def _drawn(statistic: Statistic, inclusion: Floats, barred: Bools) -> Outline:
+    """The outline of the cluster whose rough place these weights give."""
+    candidates, unranked = statistic.candidates, statistic.unranked
+    if (closer := candidates.close_look(inclusion)) is not None:
+        _, inclusion = statistic.posterior(closer, barred)
+    found = outline(statistic.model, candidates, inclusion, barred)
+    if unranked is None or not found.members[unranked.extremes].all():
+        return found
+    # The extreme values are the cluster and not noise, and they outline it better than ranks do.
+    plain = Statistic(unranked, candidates)
+    _, inclusion = plain.posterior(candidates.forest(unranked, unranked.observed), barred)
+    return _drawn(plain, inclusion, barred)
 
 
 def null_statistics(

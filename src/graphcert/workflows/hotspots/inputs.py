@@ -86,7 +86,8 @@ class _Table:
         self._note(
             cases % 1 != 0,
             "Fractional cases",
-            "They are used as they are. Replicates place whole cases, so p-values are approximate.",
+            "They are taken as cases shared among nodes. Replicates place whole cases, which vary "
+            "more, so p-values err on the large side. Rates and weighted counts belong in values.",
         )
         total, expected = float(cases.sum()), float(exposure.sum())
         if total > LARGEST_TOTAL:
@@ -121,14 +122,9 @@ class _Table:
 
     def gaussian(self) -> Model:
         model = Gaussian(self.columns["values"], np.where(self.blank, 0.0, 1.0))
-        if (n := model.total_exposure) > 1:
-            # The largest of n normal values is near √(2 log n).
-            self._note(
-                np.abs(model.residuals(model.observed)) > 1.5 * np.sqrt(2 * np.log(n)),
-                "Extreme values",
-                "Every replicate has them too, so they can mask a cluster. The test stays valid; "
-                "ranks or logarithms may give it more power.",
-            )
+        if model.total_exposure > 1:
+            rule = "So that they mask no cluster, the scan uses the normal scores of the ranks."
+            self._note(model.extremes, "Extreme values", rule)
         return model
 
     def _refuse_missed_names(self, blank: Bools) -> None:

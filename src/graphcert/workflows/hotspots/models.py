@@ -10,12 +10,12 @@ Kullback–Leibler divergence D(a‖b) between two rates for one unit of exposur
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import kl_div
+from scipy.special import kl_div, ndtri
 
 from graphcert.problems.arrays import Bools, Floats
 
@@ -142,6 +142,23 @@ class Gaussian(Model):
         values = self.observed[self.exposure > 0]
         spread = np.ptp(values)
         return float(spread * np.std((values - self.rate) / spread)) if spread else math.inf
+
+    @property
+    def extremes(self) -> Bools:
+        """The values far beyond √(2 log n) deviations, which is about the largest of n normals."""
+        limit = 1.5 * math.sqrt(2 * math.log(self.total_exposure))
+        return np.abs(self.residuals(self.observed)) > limit
+
+    def ranked(self) -> "Gaussian":
+        """The normal scores of the ranks, for a map with extreme values.
+
+        Every replicate would have those values too, and they would mask any cluster. The rule
+        does not see where values lie, so it treats the data and its permutations alike.
+        """
+        exposed, scores = self.exposure > 0, np.zeros_like(self.observed)
+        _, level, ties = np.unique(self.observed[exposed], return_inverse=True, return_counts=True)
+        scores[exposed] = ndtri((ties.cumsum() - ties / 2) / ties.sum())[level]
+        return replace(self, observed=scores)
 
     def divergence(self, a: Any, b: Any) -> Floats:
         return np.asarray(np.square((a - b) / self.deviation) / 2)

@@ -76,7 +76,9 @@ def _smoothed(model: Model, candidates: Candidates, found: Outline, barred: Bool
     while True:
         gains = np.where(barred, -np.inf, _gains(model, found.members))
         members = _overlapping_part(graph, _minimum_cut(graph, gains / kappa), found.members)
+        # What covers most nodes is the background, however few people live there.
         too_large = model.shares @ members > candidates.max_share
+        too_large |= members[model.exposure > 0].mean() > max(candidates.max_share, 0.5)
         if too_large or model.set_llr(members) < start or score(members) <= best:
             return found
         best, inside = score(members), graph.adjacency @ members

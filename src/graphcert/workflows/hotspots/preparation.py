@@ -16,7 +16,7 @@ from graphcert.problems.graph import Graph
 from graphcert.problems.names import canonical_order
 from graphcert.problems.problem import positive
 from graphcert.workflows.hotspots.candidates import Candidates
-from graphcert.workflows.hotspots.models import Model
+from graphcert.workflows.hotspots.models import Gaussian, Model
 from graphcert.workflows.hotspots.statistic import Statistic
 
 SIGNS = {"high": 1, "low": -1}
@@ -45,6 +45,8 @@ def prepare(
     candidates = _candidates_for(ordered, model.shares.tobytes(), float(max_share), family)
     if not candidates.eligible.any():
         raise InputError(f"Every node alone is above max_share, {max_share:g} of the population.")
+    if isinstance(model, Gaussian) and model.extremes.any():
+        return Statistic(model.ranked(), candidates, unranked=model), rows
     return Statistic(model, candidates), rows
 
 

@@ -57,7 +57,9 @@ class GrowthChains(Candidates):
         merits = self._merits(model.residuals(observed)[self._balls.nodes])
         degrees = self.graph.degrees
         cost = CUT_COST / max(float(degrees.mean()), 1.0)
-        return Forest(*_chains(*self._balls, merits, degrees, cost, self.shares, self.max_share))
+        chains = Forest.empty(len(merits), LARGEST_SET)
+        _chains(*self._balls, merits, degrees, cost, self.shares, self.max_share, *chains)
+        return chains.trimmed()
 
     def _merits(self, residuals: Floats) -> Floats:
         merits = residuals - HOP_COST * self._balls.hops
@@ -73,7 +75,11 @@ class GrowthChains(Candidates):
             f"A ball round each of {len(roots):,} nodes",
             'Use candidates="trees".',
         )
-        return Balls(*_balls(adjacency.indptr, adjacency.indices, roots, arcs))
+        widths = BALL_NODES, BALL_NODES, BALL_NODES + 1, arcs
+        tables = (np.zeros((len(roots), width), np.int32) for width in widths)
+        balls = Balls(np.empty(len(roots), np.int32), *tables)
+        _fill_balls(adjacency.indptr, adjacency.indices, roots, *balls)
+        return balls
 
 
 class SdpChains(GrowthChains):
@@ -99,14 +105,16 @@ class SdpChains(GrowthChains):
 
 
 @kernel
-def _balls(
-    indptr: Ints, indices: Ints, roots: Ints, most_arcs: int
-) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    sizes = np.empty(len(roots), np.int32)
-    nodes = np.zeros((len(roots), BALL_NODES), np.int32)
-    hops = np.zeros((len(roots), BALL_NODES), np.int32)
-    starts = np.zeros((len(roots), BALL_NODES + 1), np.int32)
-    heads = np.zeros((len(roots), most_arcs), np.int32)
+def _fill_balls(
+    indptr: Ints,
+    indices: Ints,
+    roots: Ints,
+    sizes: Ints,
+    nodes: Ints,
+    hops: Ints,
+    starts: Ints,
+    heads: Ints,
+) -> None:
     # A node's place in the current ball, counted from 1.
     places = np.zeros(len(indptr) - 1, np.int32)
     for ball in range(len(roots)):
@@ -127,7 +135,6 @@ def _balls(
         sizes[ball] = size
         for place in range(size):
             places[nodes[ball, place]] = 0
-    return sizes, nodes, hops, starts, heads
 
 
 @kernel
@@ -151,12 +158,12 @@ def _chains(
     cut_cost: float,
     shares: Floats,
     max_share: float,
-) -> tuple[Ints, Ints, Ints, Floats]:
+    sizes: Ints,
+    nodes: Ints,
+    parents: Ints,
+    chances: Floats,
+) -> None:
     balls = len(ball_sizes)
-    sizes = np.empty(balls, np.int32)
-    nodes = np.empty(balls * LARGEST_SET, np.int32)
-    parents = np.empty(balls * LARGEST_SET, np.int32)
-    chances = np.empty(balls * LARGEST_SET)
     order, heap = np.empty(LARGEST_SET, np.int32), np.empty(BALL_NODES, np.int32)
     seen = np.zeros(BALL_NODES, np.bool_)
     first = 0
@@ -183,4 +190,3 @@ def _chains(
             seen[order[place]] = False
         sizes[r] = size
         first += size
-    return sizes, nodes[:first], parents[:first], chances[:first]

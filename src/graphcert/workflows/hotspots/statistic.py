@@ -18,7 +18,7 @@ import numpy as np
 from graphcert.problems.arrays import Bools, Floats
 from graphcert.workflows.hotspots.candidates import Candidates
 from graphcert.workflows.hotspots.forest import Forest
-from graphcert.workflows.hotspots.models import Model
+from graphcert.workflows.hotspots.models import Gaussian, Model
 
 # Each effect size gives a cluster of some share of the exposure this log likelihood ratio. The
 # shares fall from the largest to a tenth of a mean node, with prior weight share^SCALE_TILT.
@@ -41,10 +41,15 @@ class Effects(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """T as a function of a map. The data and the replicates go through the same `values`."""
+    """T as a function of a map. The data and the replicates go through the same `values`.
+
+    Attributes:
+        unranked: The values as given, if `model` holds the scores of their ranks.
+    """
 
     model: Model
     candidates: Candidates
+    unranked: Gaussian | None = None
 
     def values(self, maps: Floats) -> Floats:
         """T for each row."""

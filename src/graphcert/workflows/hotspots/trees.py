@@ -79,8 +79,9 @@ class RandomTrees(Candidates):
             roots = np.searchsorted(cumulative, (np.arange(count) + 0.5) * spacing)
             weights = probability * self._prior[roots] * (spacing / density[roots])
             membership = np.exp(-DECAY * np.sqrt(np.arange(size) / size))
-            trees = _grow(indptr, indices, self.shares, self.max_share, roots, weights, membership)
-            forests.append(Forest(*trees))
+            trees = Forest.empty(count, size)
+            _grow(indptr, indices, self.shares, self.max_share, roots, weights, membership, *trees)
+            forests.append(trees.trimmed())
         return Forest.join(forests)
 
 
@@ -100,13 +101,13 @@ def _grow(
     roots: Ints,
     weights: Floats,
     membership: Floats,
-) -> tuple[Ints, Ints, Ints, Floats]:
+    sizes: Ints,
+    nodes: Ints,
+    parents: Ints,
+    chances: Floats,
+) -> None:
     """A tree from each root, whose k-th node is in the set with probability `membership[k]`."""
     limit = len(membership)
-    sizes = np.empty(len(roots), np.int32)
-    nodes = np.empty(len(roots) * limit, np.int32)
-    parents = np.empty(len(roots) * limit, np.int32)
-    chances = np.empty(len(roots) * limit)
     heads, tails = np.empty(MOST_ARCS * limit, np.int32), np.empty(MOST_ARCS * limit, np.int32)
     # The last tree to have met each node, counted from 1.
     met_by = np.zeros(len(shares), np.int32)
@@ -141,4 +142,3 @@ def _grow(
             size += 1
             entry += 1
         sizes[tree] = size
-    return sizes, nodes[:entry], parents[:entry], chances[:entry]
