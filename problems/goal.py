@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,7 +12,8 @@ from graphcert.problems.solution import Bracket
 # checker's bracket of its current point, or None if it did not check one. It ends only when it can
 # do no better; meeting the tolerance or a limit is for `graphcert.solvers.driver` to decide. It
 # may raise TimeoutError if it can see that its next bracket would come after the deadline.
-Steps: TypeAlias = Iterator[Bracket | None]
+# In place of None it may yield a function that gives the bracket, to be called if the run stops.
+Steps: TypeAlias = Iterator[Bracket | Callable[[], Bracket] | None]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,16 @@ from graphcert.problems.arrays import Ints
 from graphcert.problems.compiled import kernel
 
 
-@kernel
 def breadth_first(indptr: Ints, indices: Ints, root: int) -> tuple[Ints, Ints]:
     """The nodes that the root reaches, nearest first, and the hops to each in that order."""
-    n = len(indptr) - 1
-    seen = np.zeros(n, np.bool_)
-    order = np.empty(n, np.int32)
-    hops = np.empty(n, np.int32)
+    order, hops = np.empty((2, len(indptr) - 1), np.int32)
+    found = _search(indptr, indices, root, order, hops)
+    return order[:found], hops[:found]
+
+
+@kernel
+def _search(indptr: Ints, indices: Ints, root: int, order: Ints, hops: Ints) -> int:
+    seen = np.zeros(len(order), np.bool_)
     order[0], hops[0], seen[root] = root, 0, True
     done, found = 0, 1
     while done < found:
@@ -23,4 +26,4 @@ def breadth_first(indptr: Ints, indices: Ints, root: int) -> tuple[Ints, Ints]:
                 order[found], hops[found], seen[j] = j, hops[done] + 1, True
                 found += 1
         done += 1
-    return order[:found], hops[:found]
+    return found

@@ -40,9 +40,11 @@ def drive(
     history: list[Progress] = []
     status: Status = "stalled"
     iteration = 0
+    unchecked: Callable[[], Bracket] | None = None
     try:
         for iteration, bracket in enumerate(steps, start=1):
-            if bracket is not None:
+            unchecked = bracket if callable(bracket) else None
+            if isinstance(bracket, Bracket):
                 best = bracket if best is None else best.tightened(bracket)
                 seconds = time.monotonic() - started
                 history.append(Progress(iteration, seconds, best.lower, best.upper, best.gap))
@@ -60,6 +62,8 @@ def drive(
         status = "interrupted"
     except TimeoutError:
         status = "time_limit"
+    if unchecked is not None:
+        best = unchecked() if best is None else best.tightened(unchecked())
     best = best or trivial()
     if best.gap <= goal.tol:
         status = "optimal"

@@ -14,6 +14,7 @@ while ‖G‖ does not, so the local rule keeps taking long steps where the othe
 """
 
 import math
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -103,6 +104,7 @@ class Descent:
             direction than on the constant vector, where weight is idle.
         last: The squares of v and of y_i = ‖F_i − F_r‖ at the last step, for Y = ‖C‖FFᵀ/δ.
         mean: Their means, diag M̄ and ⟨L_ri,Ȳ⟩.
+        check_seconds: A forecast of a check's time, which on a grid is that of √n quick steps.
     """
 
     def __init__(
@@ -121,11 +123,15 @@ class Descent:
         self.squares = EPS**2
         self.count = 0
         self.depth = 0.0
+        self.check_seconds = math.inf
         self.last, self.mean = np.zeros((2, 2, n))
 
     def step(self) -> None:
+        started = time.perf_counter()
         with one_thread():
             self._step()
+        forecast = (time.perf_counter() - started) * math.sqrt(self.part.graph.n_nodes)
+        self.check_seconds = min(self.check_seconds, forecast)
 
     def _step(self) -> None:
         part = self.part

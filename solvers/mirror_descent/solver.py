@@ -6,7 +6,7 @@ yyᵀ is at least as good as Y.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import get_args
@@ -15,6 +15,7 @@ import numpy as np
 
 from graphcert.certificates.subgraph.checker import check
 from graphcert.certificates.subgraph.slack import SlackBracket, slack_bracket
+from graphcert.problems.arrays import Floats
 from graphcert.problems.errors import InputError
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.memory import require_memory
@@ -77,13 +78,12 @@ def mirror_descent(
     elif goal.warm_start is not None:
         yield check(problem, goal.warm_start)
     slack = UNKNOWN
+
+    def unchecked() -> Bracket:
+        return check(problem, *_on_whole_graph(problem, descent.mean))
+
     for stride in _strides(part.graph.n_nodes, math.inf if unlimited else horizon):
-        least_depth = math.inf
-        for remaining in reversed(range(stride)):
-            descent.step()
-            least_depth = min(least_depth, descent.depth)
-            if remaining:
-                yield None
+        least_depth = yield from _until_check(descent, stride, goal, unchecked)
         with one_thread():
             bracket, latest = _judge(problem, descent, rng)
         slack = slack.tightened(latest)
@@ -105,8 +105,26 @@ def mirror_descent(
             slack = slack._replace(lower=0.0)
 
 
+def _until_check(
+    descent: Descent, stride: int, goal: Goal, unchecked: Callable[[], Bracket]
+) -> Generator[Callable[[], Bracket], None, float]:
+    """Take `stride` steps, or fewer if only a check's time is left, and return the least depth."""
+    least_depth = math.inf
+    for taken in range(1, stride + 1):
+        descent.step()
+        least_depth = min(least_depth, descent.depth)
+        # The first step loads libraries, so its time forecasts nothing.
+        checks_left = goal.seconds_left / descent.check_seconds if descent.count > 1 else 1
+        if checks_left < 0.5:
+            raise TimeoutError
+        if taken == stride or checks_left < 1:
+            break
+        yield unchecked
+    return least_depth
+
+
 def _strides(n: int, total: float) -> Iterator[int]:
-    """The numbers of steps between checks. On a grid a check costs about √n steps."""
+    """The numbers of steps between checks."""
     count, shortest = 0, max(10, math.isqrt(n) // 2)
     stride = 1 if n <= DENSE_SIZE else shortest
     while count < total:
@@ -119,16 +137,21 @@ def _judge(
     problem: SubgraphProblem, descent: Descent, rng: np.random.Generator
 ) -> tuple[Bracket, SlackBracket]:
     """The brackets that the iterates give, on the SDP and on the slack form."""
-    mean, last = np.zeros((2, 2, problem.graph.n_nodes))
-    rows = problem.layers[0]
-    mean[:, rows], last[:, rows] = np.sqrt(descent.mean), np.sqrt(descent.last)
-    bracket = check(problem, *mean)
-    if len(rows) <= DENSE_SIZE:
-        bracket = bracket.tightened(check(problem, *last))
+    bracket = check(problem, *_on_whole_graph(problem, descent.mean))
+    if descent.part.graph.n_nodes <= DENSE_SIZE:
+        bracket = bracket.tightened(check(problem, *_on_whole_graph(problem, descent.last)))
     # A random start proves a bound only if the iterates do not depend on it.
     seed = int(rng.integers(2**63))
-    slack = slack_bracket(descent.part, descent.delta, mean[0, rows], mean[1, rows], seed)
+    masses, y = np.sqrt(descent.mean)
+    slack = slack_bracket(descent.part, descent.delta, masses, y, seed)
     return bracket, slack._replace(lower=max(slack.lower, bracket.lower))
+
+
+def _on_whole_graph(problem: SubgraphProblem, squares: Floats) -> Floats:
+    """m and y from their squares on the root's component."""
+    vectors = np.zeros((2, problem.graph.n_nodes))
+    vectors[:, problem.layers[0]] = np.sqrt(squares)
+    return vectors
 
 
 def _budget(part: SubgraphProblem) -> int:

@@ -61,14 +61,11 @@ def node_depths(indptr: Ints, indices: Ints, order: Ints, hops: Ints, tau: float
 
 
 @kernel
-def _induced(indptr: Ints, indices: Ints, nodes: Ints) -> tuple[Ints, Ints]:
-    """The CSR pattern on these nodes, in their order. SciPy's indexing outlasts a small solve."""
+def _induced(indptr: Ints, indices: Ints, nodes: Ints, starts: Ints, columns: Ints) -> None:
+    """Fill in the CSR pattern on these nodes. SciPy's indexing outlasts a small solve."""
     rank = np.zeros(len(indptr) - 1, np.uint32)
-    arcs = 0
     for place, i in enumerate(nodes):
         rank[i] = place + 1
-        arcs += indptr[i + 1] - indptr[i]
-    starts, columns = np.zeros(len(nodes) + 1, np.uint32), np.empty(arcs, np.uint32)
     arcs = 0
     for place, i in enumerate(nodes):
         for k in range(indptr[i], indptr[i + 1]):
@@ -76,7 +73,6 @@ def _induced(indptr: Ints, indices: Ints, nodes: Ints) -> tuple[Ints, Ints]:
                 columns[arcs] = rank[indices[k]] - 1
                 arcs += 1
         starts[place + 1] = arcs
-    return starts, columns[:arcs]
 
 
 def first_radius(problem: SubgraphProblem, depths: Floats, tol: float) -> float:
@@ -117,8 +113,9 @@ class Ball:
         if degrees[1:].max(initial=0) > HUB_DEGREE:
             hubs_first = 1 + np.argsort(-np.maximum(degrees[1:], HUB_DEGREE), kind="stable")
             nodes[1:], degrees[1:] = nodes[hubs_first], degrees[hubs_first]
-        pattern = _induced(A.indptr, A.indices, frozen(nodes))
-        return cls(problem, nodes, *pattern, degrees.astype(np.float64))
+        starts, columns = np.zeros(len(nodes) + 1, np.uint32), np.empty(degrees.sum(), np.uint32)
+        _induced(A.indptr, A.indices, frozen(nodes), starts, columns)
+        return cls(problem, nodes, starts, columns[: starts[-1]], degrees.astype(np.float64))
 
     def witnesses(self, m: Floats, y: Floats, unit: float) -> tuple[RankOne, UpperWitness]:
         """Extend a point that passes both certificates for the signal x/unit to the whole graph."""

@@ -36,6 +36,10 @@ class Pattern(NamedTuple):
         widths = np.diff(self.indptr).astype(np.float64)
         return float((widths * widths).sum())
 
+    def empty_factors(self) -> tuple[Floats, Floats]:
+        """Room for L and D⁻¹."""
+        return np.empty((len(self.indices) + 1, 4)), np.empty((len(self.indptr) - 1, 4))
+
     def widened(self) -> "Pattern":
         """With the fill that these blocks cause."""
         n = len(self.indptr) - 1
@@ -52,9 +56,11 @@ def factorise(
     nodes: Floats,
     starts: Ints,
     columns: Ints,
+    L: Floats,
+    D: Floats,
     thorough: bool,
-) -> tuple[Floats, Floats]:
-    """The blocks of L on the pattern (`starts`, `columns`), and those of D⁻¹.
+) -> None:
+    """Fill in the blocks of L on the pattern (`starts`, `columns`), and those of D⁻¹.
 
     Args:
         thorough: Whether eliminating a node also updates the blocks between its neighbours.
@@ -62,9 +68,10 @@ def factorise(
     n = len(nodes)
     # Fill outside the pattern goes to a spare last block, which saves a branch.
     spare = len(columns)
-    L, D = np.zeros((spare + 1, 4)), nodes.copy()
+    L.fill(0.0)
     place = np.full(n, spare, np.uint32)
     for i in range(n):
+        D[i, 0], D[i, 1], D[i, 3] = nodes[i, 0], nodes[i, 1], nodes[i, 3]
         for p in range(starts[i], starts[i + 1]):
             place[columns[p]] = p
         for k in range(indptr[i], indptr[i + 1]):
@@ -99,7 +106,6 @@ def factorise(
             a, b, c, d = L[p, 0], L[p, 1], L[p, 2], L[p, 3]
             L[p, 0], L[p, 1] = e * a + f * c, e * b + f * d
             L[p, 2], L[p, 3] = f * a + h * c, f * b + h * d
-    return L, D
 
 
 @kernel
@@ -129,16 +135,18 @@ def conjugate_gradients(
     L: Floats,
     D: Floats,
     right: Floats,
+    solution: Floats,
     accuracy: float,
     limit: int,
-) -> tuple[Floats, int]:
-    """Iterate until no residual exceeds `accuracy`: the n×2 solution and the iterations taken.
+) -> int:
+    """Fill in the n×2 `solution` until no residual exceeds `accuracy`, and count the iterations.
 
     The recurrences need symmetry alone, but on an indefinite matrix they can break down. Then, as
     when they run out, the count is `limit`.
     """
     n = len(right)
-    solution, direction = np.zeros((n, 2)), np.zeros((n, 2))
+    solution.fill(0.0)
+    direction = np.zeros((n, 2))
     residual, z = right.copy(), right.copy()
     previous = 1.0
     for iteration in range(1, limit):
@@ -167,5 +175,5 @@ def conjugate_gradients(
                 z[i, side] = residual[i, side]
                 done &= abs(residual[i, side]) <= accuracy
         if done:
-            return solution, iteration
-    return solution, limit
+            return iteration
+    return limit

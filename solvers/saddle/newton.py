@@ -140,6 +140,7 @@ class CentralPath:
         self._matrix = np.empty((len(ball.indices), 4)), np.empty((n, 4))
         self._right = np.empty((n, 2))
         self._pattern = Pattern.of(*self._graph)
+        self._factors = self._pattern.empty_factors()
         self._thorough, self._may_widen, self._polishing = False, True, 0
         self._linearise()
 
@@ -177,12 +178,12 @@ class CentralPath:
     def _direction(self) -> Floats:
         system = *self._graph, *self._matrix
         accuracy = max(ABSOLUTE_ACCURACY, RELATIVE_ACCURACY * float(np.abs(self._right).max()))
+        step = np.empty_like(self._right)
         while True:
-            factors = factorise(*system, *self._pattern, self._thorough)
+            factors = *self._pattern, *self._factors
+            factorise(*system, *factors, self._thorough)
             limit = 2 * SLOW if self._may_widen else HOPELESS
-            step, iterations = conjugate_gradients(
-                *system, *self._pattern, *factors, self._right, accuracy, limit
-            )
+            iterations = conjugate_gradients(*system, *factors, self._right, step, accuracy, limit)
             if iterations > SLOW and self._may_widen:
                 self._widen()
             if iterations < limit or limit == HOPELESS:
@@ -195,4 +196,4 @@ class CentralPath:
         wider = self._pattern.widened() if operations < min(budget, MAX_FILL) else self._pattern
         self._may_widen = operations < wider.operations < budget
         if self._may_widen:
-            self._pattern = wider
+            self._pattern, self._factors = wider, wider.empty_factors()

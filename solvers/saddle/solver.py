@@ -8,7 +8,8 @@ proof of convergence: the certificates judge the result.
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import partial
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from graphcert.solvers.saddle.ball import FAINTEST, MAX_DEPTH, Ball, first_radiu
 from graphcert.solvers.saddle.newton import CentralPath
 from graphcert.solvers.saddle.start import starting_point
 
-# A ball with this many arcs takes about a second, so a stopped run should have a bracket to show.
-LARGE_BALL = 200_000
+# A stopped run should have a bracket to show. Up to these numbers of arcs a repair takes under a
+# second; on a larger ball the solver secures a wide bracket on its way.
+LARGE_BALL, LARGE_GRAPH = 50_000, 1_000_000
 # Most instances take 10 to 40 steps; a lone signal hundreds of hops away has taken 300.
 MAX_STEPS = 1000
 
@@ -46,7 +48,9 @@ def saddle(problem: SubgraphProblem, goal: Goal) -> Steps:
         radius = max(1.5 * radius, beyond)
 
 
-def _solve_on(ball: Ball, depths: Floats, goal: Goal) -> Generator[Bracket | None, None, bool]:
+def _solve_on(
+    ball: Ball, depths: Floats, goal: Goal
+) -> Generator[Bracket | Callable[[], Bracket], None, bool]:
     """Follow the central path on one ball, and return whether a larger one might do better."""
     if len(ball.nodes) == 1:
         return True
@@ -58,12 +62,14 @@ def _solve_on(ball: Ball, depths: Floats, goal: Goal) -> Generator[Bracket | Non
     x /= unit
     with np.errstate(all="ignore"):
         path = CentralPath(ball, x, *starting_point(ball, x, depths, goal.warm_start))
-    proved = False
+    proved, point = False, (path.m, path.y)
     for width in _widths(goal.tol, len(ball.indices)):
         for _ in range(MAX_STEPS):
             if path.has_reached(width) or not path.step(width):
                 break
-            yield None
+            if path.passes:
+                point = path.m.copy(), path.y.copy()
+            yield partial(_unfinished, ball, *point, unit)
         if not path.has_reached(width):
             break
         bracket = bracket_of(ball.problem, *ball.witnesses(path.m, path.y, unit))
@@ -75,6 +81,17 @@ def _solve_on(ball: Ball, depths: Floats, goal: Goal) -> Generator[Bracket | Non
     if not proved and np.isfinite(path.m + path.y).all():
         yield check(ball.problem, ball.spread(path.m), ball.spread(path.y))
     return False
+
+
+@np.errstate(all="ignore")
+def _unfinished(ball: Ball, m: Floats, y: Floats, unit: float) -> Bracket:
+    """The bracket of a run that is stopped on the way. It repairs a point only if that is quick."""
+    problem, trivial = ball.problem, check(ball.problem)
+    if not np.isfinite(m + y).all():
+        return trivial
+    quick = len(ball.indices) <= LARGE_BALL and 2 * problem.graph.n_edges <= LARGE_GRAPH
+    judge = check if quick else bracket_of
+    return trivial.tightened(judge(problem, *ball.witnesses(m, y, unit)))
 
 
 def _widths(tol: float, arcs: int) -> list[float]:

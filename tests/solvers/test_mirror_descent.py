@@ -144,3 +144,8 @@ def test_a_seed_repeats_the_sketch_and_a_warm_start_keeps_its_bracket():
 def test_bad_options_are_refused(option):
     with pytest.raises(InputError, match=next(iter(option))):
         descend(planted(), **option)
+
+
+def test_a_run_stopped_between_checks_judges_its_iterate():
+    problem = gc.SubgraphProblem(named.star(300), np.arange(301) % 7, root=0, gamma=0.3)
+    assert gc.solve(problem, "mirror-descent", max_iterations=9).gap < 0.1

@@ -29,9 +29,10 @@ def test_block_systems_are_solved_and_full_fill_needs_one_iteration():
     expected = np.linalg.solve(K + np.kron(np.eye(25), [[5, 1], [1, -5]]), right.ravel())
     pattern, counts = Pattern.of(*graph), []
     for turn in range(8):
-        system = *graph, arcs, nodes, *pattern
-        factors = factorise(*system, turn > 0)
-        solution, iterations = conjugate_gradients(*system, *factors, right, 1e-12, 50)
+        system = *graph, arcs, nodes, *pattern, *pattern.empty_factors()
+        solution = np.empty_like(right)
+        factorise(*system, turn > 0)
+        iterations = conjugate_gradients(*system, right, solution, 1e-12, 50)
         assert_allclose(solution.ravel(), expected, atol=1e-11)
         counts.append(iterations)
         pattern = pattern.widened()

@@ -128,3 +128,10 @@ def test_a_warm_start_saves_steps():
 def test_a_general_objective_is_sent_to_mirror_descent():
     with pytest.raises(InputError, match="mirror-descent"):
         solve(SubgraphProblem(named.path(2), C=np.eye(2), root=0, gamma=1), "saddle")
+
+
+def test_a_run_stopped_before_its_first_check_repairs_its_point():
+    stopped = solve(on_grid(20, 0.3), max_iterations=6)
+    assert stopped.status == "iteration_limit"
+    assert stopped.gap < 0.05
+    assert_exactly_proved(stopped)
