@@ -19,7 +19,7 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) lint-imports
+	$(RUN) lint-imports --no-logo
 
 # Each source gets an .ipynb twin. Of the two, the newer one is kept and Jupyter lists the twin.
 notebooks: $(UV)

@@ -204,3 +204,9 @@ def test_program_2_is_minimised():
     assert (result.program, result.modularity) == ("nuclear", None)
     assert result.bound <= result.value
     assert "lower cost" in result.explain()
+
+
+def test_the_modularity_bound_is_above_the_karate_clubs_known_optimum():
+    result = gc.cluster(gc.problems.named.karate(), resolution=1)
+    assert result.modularity == pytest.approx(0.41979, abs=1e-5)
+    assert 0.41979 < result.modularity_bound < 0.45

@@ -100,9 +100,17 @@ class ClusterResult(Result):
     @property
     def modularity(self) -> float | None:
         """`value` over twice the edges' weight, the usual scale, if the objective is modularity."""
+        return self._as_modularity(self.value)
+
+    @property
+    def modularity_bound(self) -> float | None:
+        """`bound` on the same scale."""
+        return self._as_modularity(self.bound)
+
+    def _as_modularity(self, score: float) -> float | None:
         if self.parameters.get("model") != "modularity":
             return None
-        return self.value / (float(self.graph.degrees.sum()) or 1)
+        return score / (float(self.graph.degrees.sum()) or 1)
 
     @property
     def _shown_bound(self) -> str:
@@ -121,6 +129,8 @@ class ClusterResult(Result):
             facts |= {"Bound": self._shown_bound, "Gap": self._shown_gap}
         if self.modularity is not None:
             facts["Modularity"] = f"{self.modularity:.4f} at this resolution"
+        if self.modularity_bound is not None and self.status == "bounded":
+            facts["Modularity"] += f", and at best {at_least(self.modularity_bound, 4)}"
         return facts
 
     def explain(self) -> str:
@@ -185,6 +195,7 @@ class ClusterResult(Result):
             "bound": self.bound if proved else None,
             "gap": self.gap if math.isfinite(self.gap) else None,
             "modularity": self.modularity,
+            "modularity_bound": self.modularity_bound if proved else None,
             "basis": self.basis,
             "failure_probability": self.failure_probability,
             "explanation": self.explain(),
