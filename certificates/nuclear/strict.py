@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphcert.certificates.candidates import symmetric_part, valid_clusters
+from graphcert.certificates.nuclear.tangent import project_off
 from graphcert.certificates.spectrum import CHOLESKY, cholesky_bound
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.clustering import ClusteringProblem
@@ -29,7 +30,9 @@ class StrictDual:
     Z: Floats
 
     def matrix(self) -> Floats:
-        return self.Z
+        """Z*, whose norm is at most 1 although that of Z need not be."""
+        on_clusters = self.clusters.average(np.eye(len(self.Z)))
+        return on_clusters + project_off(self.clusters, self.Z)
 
 
 def strict_bracket(problem: ClusteringProblem, clusters: Clusters, dual: Floats) -> Bracket | None:

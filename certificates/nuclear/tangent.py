@@ -10,6 +10,13 @@ from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import Floats
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import GraphLike
+from graphcert.problems.points import Clusters
+
+
+def project_off(clusters: Clusters, W: Floats) -> Floats:
+    """P⊥WP⊥."""
+    rows_centred = W - clusters.average(W)
+    return rows_centred - clusters.average(rows_centred.T).T
 
 
 class TangentSpace:
@@ -24,8 +31,7 @@ class TangentSpace:
 
     def project_off(self, W: Floats) -> Floats:
         """P_T⊥(W), in O(n²)."""
-        rows_centred = W - self.clusters.average(W)
-        return rows_centred - self.clusters.average(rows_centred.T).T
+        return project_off(self.clusters, W)
 
     def project(self, W: Floats) -> Floats:
         """P_T(W)."""

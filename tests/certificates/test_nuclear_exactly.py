@@ -78,14 +78,11 @@ def test_a_dual_matrix():
 
 def test_proved_clusterings():
     z, rng = np.repeat([0, 1], 5), np.random.default_rng(0)
+    bridge = np.pad([[0, 1], [1, 0]], 4)
+    Z = StrictDual(Clusters(z), 0.72 * bridge).matrix()
     for weights in rng.uniform(0.3, 0.35, (12, 2)):
         problem = gc.ClusteringProblem(named.two_cliques(5), *weights)
         closed = certify_clustering(problem, z)
-        Z = Clusters(z).matrix() / 5
-        Z[4:6, 4:6] += [[0, 0.4], [0.4, 0]]
-        Z = Clusters(z).matrix() / 5 + gc.certificates.TangentSpace(problem.graph, z).project_off(
-            1.8 * Z
-        )
         for bracket in (closed.bracket, strict_bracket(problem, Clusters(z), Z)):
             assert_holds(bracket, cost(problem, exact(Clusters(z).matrix())))
         assert check(problem, z, Clusters(z)).lower == closed.bracket.lower
@@ -151,6 +148,7 @@ def test_a_strict_dual_is_judged_as_its_projection():
     for noise in (0, 1e-16, 1e-16, 1e-16, 0.02, 0.02):
         Z = P.astype(float) + noise * random_symmetric(rng, 5)
         Z_star = P + (identity(5) - P) @ exact(Z) @ (identity(5) - P)
+        assert np.allclose(StrictDual(clusters, Z).matrix(), Z_star.astype(float))
 
         def proof(c_edge, c_non_edge, Z=Z):
             return strict_bracket(gc.ClusteringProblem(graph, c_edge, c_non_edge), clusters, Z)

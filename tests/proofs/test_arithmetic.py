@@ -193,3 +193,28 @@ def test_least_step_is_the_least_nonzero_distance(rho, unit, w):
         for a, b in itertools.product(range(200), range(17))
     }
     assert least_step(B) == min(steps - {0})
+
+
+def test_large_integers_that_cancel_are_summed_exactly():
+    assert sums(np.zeros(3, int), np.array([2.0**53, 1, -(2.0**53)]), 1)[0] == 1
+
+
+@pytest.mark.parametrize(("rho", "size"), [(1e9 / 7, 1), (1e-9 / 7, 1), (1e-318, 1e-318)])
+def test_entrywise_bounds_hold_whichever_part_of_b_is_larger(rho, size):
+    rng, ends = np.random.default_rng(0), np.array([0, 1])
+    for _ in range(12):
+        w, Y = exact(rng.random(9) * 30), rng.random((9, 9))
+        B = Objective(ends, 1 - ends, np.full(2, size / 3), fmpq(1), rational(rho), w)
+        dense = np.outer(w, w) * -B.rho
+        dense[ends, 1 - ends] += exact(B.entries)
+        assert B.at_least(Y) <= (dense * exact(Y)).sum()
+
+
+@pytest.mark.parametrize(
+    ("entry", "scale", "z"), [(1e46, 1e-9, 0), (1e30, 1e30, 0), (1.0, 1.0, 1e46)]
+)
+def test_entrywise_bounds_are_not_used_beyond_their_range(entry, scale, z):
+    ends = np.array([0, 1])
+    B = Objective(ends, 1 - ends, np.full(2, entry), rational(scale), fmpq(1), exact(np.ones(2)))
+    with pytest.raises(Rejected, match="no longer bounded"):
+        B.excess(np.full((2, 2), z), unit_diagonal=False)

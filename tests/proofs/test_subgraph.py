@@ -90,3 +90,21 @@ def test_degrees_are_those_of_the_whole_graph():
     assert judged(proof(path, m=[1, 1, 0], **rest)).lower == 2
     assert "feasible" in failure(proof(path, m=[1, ABOVE, 0], **rest))
     assert "not connected" in failure(proof(path, m=[1, 1, 0], members=[0, 2], **rest))
+
+
+@pytest.mark.parametrize(
+    ("m", "y", "reason"),
+    [([1, 1, 9], [0, 1, 1], "not shown to be feasible"), ([1, 1, 9], [0, 1, 0], "y must be")],
+)
+def test_one_sound_leaf_does_not_excuse_another(m, y, reason):
+    star = Graph.from_edges(3, [0, 0], [1, 2])
+    assert reason in failure(proof(star, signal=[1, 1, 1], v=[0, 0, 0], w=[1, 1, 1], m=m, y=y))
+
+
+@pytest.mark.parametrize("tiny", [2.0**-400, 3.0**-300])
+def test_an_end_is_that_of_its_ball_on_the_safe_side(tiny):
+    # Each exact value is within 2⁻⁴⁰⁰ of 1, which is nearer than the balls resolve.
+    level = {"v": [0, 0], "w": [1, 1]}
+    assert judged(proof(signal=[1, 0], m=[1, tiny], **level)).lower < 1
+    assert judged(proof(signal=[1, tiny], **level)).upper > 1
+    assert judged(proof(signal=None, C=[1, tiny, 0], **level)).upper > 1

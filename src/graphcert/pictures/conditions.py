@@ -115,9 +115,7 @@ def _certified_matrix(source: Any) -> tuple[Floats, str, tuple[float, float]]:
 def _dual_matrix(bracket: Bracket) -> Floats:
     problem, dual, build = bracket.problem, bracket.dual, None
     if isinstance(dual, StrictDual):
-        # The proof is Z* = U₀U₀ᵀ + P⊥ZP⊥; the Z that it is made from need not be feasible.
-        tangent = TangentSpace(problem.graph, dual.clusters)
-        return tangent.averaging() + tangent.project_off(dual.Z)
+        return dual.matrix()
     if isinstance(dual, np.ndarray):
         # For the tightening, Z and Z − cI prove one bound, and the checker in effect shifts it.
         shift = np.linalg.eigvalsh(dual)[-1] if problem.maximises else 0

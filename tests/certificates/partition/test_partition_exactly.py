@@ -121,8 +121,8 @@ def test_a_cluster_that_only_just_gains_by_splitting(monkeypatch, limit):
 
 def test_a_dual_too_small_or_too_large_to_square():
     z, edges = [0, 0, 0, 1, 1, 1], named.two_cliques(3).edges
-    problem = gc.PartitionProblem(gc.Graph.from_edges(6, *edges, np.full(7, 1e-100)))
+    problem = gc.PartitionProblem(gc.Graph.from_edges(6, *edges, np.full(7, 1e-50)))
     with np.errstate(over="ignore"):
-        for dual in (problem.B * 1e-70, np.eye(6) * 1e308):
+        for dual in (problem.B * 1e-120, np.eye(6) * 1e308):
             bracket = gc.check(problem, z, dual)
-            assert bracket.lower <= bracket.upper < 1e-99
+            assert bracket.lower <= bracket.upper < 1e-49
