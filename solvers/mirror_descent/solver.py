@@ -34,6 +34,8 @@ from graphcert.solvers.mirror_descent.exponential import SketchedExponential, ex
 
 FIRST_DELTA = 0.3
 SKETCH_COLUMNS = 6
+# Up to this many nodes the last iterate is checked too. Beside a hub it is well ahead of the mean.
+CHECK_LAST = 1000
 # The sketch's series lengthens as a run goes on. This much `_work` takes some 15 seconds.
 SKETCH_WORK = 2e9
 UNKNOWN = SlackBracket(0.0, math.inf, 0.0)
@@ -138,7 +140,7 @@ def _judge(
 ) -> tuple[Bracket, SlackBracket]:
     """The brackets that the iterates give, on the SDP and on the slack form."""
     bracket = check(problem, *_on_whole_graph(problem, descent.mean))
-    if descent.part.graph.n_nodes <= DENSE_SIZE:
+    if descent.part.graph.n_nodes <= CHECK_LAST:
         bracket = bracket.tightened(check(problem, *_on_whole_graph(problem, descent.last)))
     # A random start proves a bound only if the iterates do not depend on it.
     seed = int(rng.integers(2**63))
@@ -156,7 +158,7 @@ def _on_whole_graph(problem: SubgraphProblem, squares: Floats) -> Floats:
 
 def _budget(part: SubgraphProblem) -> int:
     """A number of steps that takes seconds, up to about 10⁴ nodes."""
-    return min(max(1_000_000 // (part.graph.n_nodes + part.graph.n_edges), 30), 5000)
+    return min(max(2_000_000 // (part.graph.n_nodes + part.graph.n_edges), 30), 5000)
 
 
 def _work(descent: Descent) -> int:

@@ -16,7 +16,7 @@ from graphcert.problems.compiled import kernel
 
 @kernel
 def relaxed(s: float, x: float, y: float, a: float, B: float, C: float) -> tuple[float, float]:
-    """A node's new (m, y), from its old y. It has no loop, so a caller's loop can be vectorised.
+    """A node's new (m, y), from its old y.
 
     B and C are Σ m_j (y_j − y) and Σ m_j (y_j − y)², taken about y because b and c would cancel.
     """

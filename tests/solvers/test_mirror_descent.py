@@ -149,3 +149,9 @@ def test_bad_options_are_refused(option):
 def test_a_run_stopped_between_checks_judges_its_iterate():
     problem = gc.SubgraphProblem(named.star(300), np.arange(301) % 7, root=0, gamma=0.3)
     assert gc.solve(problem, "mirror-descent", max_iterations=9).gap < 0.1
+
+
+def test_a_leaf_beside_a_hub_closes_to_one_percent():
+    signal = np.random.default_rng(0).poisson(1, 301)
+    problem = gc.SubgraphProblem(named.star(300), signal, root=1, gamma=0.8)
+    assert gc.solve(problem, "mirror-descent", tol=1e-2).status == "optimal"

@@ -1,11 +1,16 @@
+from typing import get_args, get_origin
+
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
 from graphcert import SubgraphProblem, solve
-from graphcert.problems import named
+from graphcert.problems import named, search
+from graphcert.solvers.saddle import ball, blocks, newton, start
 from graphcert.solvers.saddle.blocks import Pattern, conjugate_gradients, factorise
 from graphcert.solvers.saddle.sweep import sweep
+from graphcert.workflows.hotspots import rooted, trees
 
 
 def test_sweeps_reach_the_proved_value():
@@ -37,3 +42,13 @@ def test_block_systems_are_solved_and_full_fill_needs_one_iteration():
         counts.append(iterations)
         pattern = pattern.widened()
     assert counts[0] > counts[1] > counts[-1] == 1
+
+
+@pytest.mark.parametrize("module", [ball, blocks, newton, search, start, rooted, trees])
+def test_no_kernel_returns_arrays_in_a_tuple(module):
+    """Numba would turn a Ctrl-C that arrives meanwhile into a SystemError."""
+    kernels = [each.py_func for each in vars(module).values() if hasattr(each, "py_func")]
+    assert kernels
+    for function in kernels:
+        returned = function.__annotations__["return"]
+        assert get_origin(returned) is not tuple or set(get_args(returned)) <= {int, float}

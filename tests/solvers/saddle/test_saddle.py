@@ -12,8 +12,8 @@ from graphcert.testing.reference import reference_cases
 
 
 def on_grid(side, gamma, scale=1.0):
-    signal = scale * np.random.default_rng(side).poisson(1, side * side)
-    return SubgraphProblem(named.grid(side, side), signal, root=side + 1, gamma=gamma)
+    x = scale * np.random.default_rng(side).poisson(1, side * side)
+    return SubgraphProblem(named.grid(side, side), x, root=side + 1, gamma=gamma)
 
 
 def closed(problem, **options):
