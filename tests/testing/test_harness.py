@@ -1,3 +1,4 @@
+import cvxpy as cp
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -118,3 +119,24 @@ def test_the_strategies_work_with_assert_solves(problem):
 def test_an_unknown_program_is_named():
     with pytest.raises(gc.InputError, match="clustering, partition, subgraph"):
         gc.check_solver(right, "cliques")
+
+
+def subgraph_model_as_printed(problem):
+    A, n, r = problem.graph.adjacency.toarray(), problem.graph.n_nodes, problem.root_position
+    M = cp.Variable((n, n), PSD=True)
+    on_edges, to_root = cp.multiply(A, M), np.eye(n) - np.eye(n)[r]
+    star = to_root.T @ cp.diag(cp.multiply(A.sum(axis=1), cp.diag(M))) @ to_root
+    Q = cp.diag(cp.sum(on_edges, axis=1)) - on_edges - problem.tau * star
+    cp.Problem(cp.Maximize(cp.trace(problem.C @ M)), [M >= 0, cp.trace(M) == 1, Q >> 0]).solve()
+    return M.value
+
+
+def test_a_model_copied_from_the_paper_passes_unless_ill_conditioned_instances_are_asked_for():
+    report = gc.check_solver(subgraph_model_as_printed, "subgraph")
+    assert report.passed
+    assert report.instances > 50
+    report = gc.check_solver(subgraph_model_as_printed, "subgraph", ill_conditioned=True)
+    assert "problem.component" in report.counterexample.detail
+
+
+test_our_subgraph_solver_on_all = solver_test(right, "subgraph", examples=10, ill_conditioned=True)

@@ -25,6 +25,11 @@ Cause: TypeAlias = Literal[
 ]
 Fault: TypeAlias = tuple[Cause, str]
 
+_MEANINGS = {
+    "component": " M must be 0 outside the root's component, whose rows are `problem.component`.",
+    "connectivity": " Q_γ(M), which is `problem.Q(M)`, must be positive semidefinite.",
+}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Finding:
@@ -102,7 +107,8 @@ def _broken_constraint(problem: Problem, matrix: Floats, tol: float) -> Fault | 
         amounts = _violations(problem, matrix)
     for constraint, amount in amounts.items():
         if not amount <= tol:
-            return "infeasible", f"it breaks the {constraint} constraint by {amount:.3g}."
+            detail = f"it breaks the {constraint} constraint by {amount:.3g}."
+            return "infeasible", detail + _MEANINGS.get(constraint, "")
     return None
 
 

@@ -1,19 +1,22 @@
 """`check_solver`: try a user's solver on many instances, and shrink the first that it fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.markup import card
-from graphcert.problems.problem import Problem, positive, valid_seed
+from graphcert.problems.problem import Problem, positive, valid_seed, whole
 from graphcert.problems.shrinking import shrink
 from graphcert.problems.solution import Bracket
+from graphcert.testing.conditioning import well_conditioned
 from graphcert.testing.findings import Finding, UserSolver, examine
 from graphcert.testing.instances import fixed_problems, random_problem, simpler
 from graphcert.workflows.solving import solve
+
+Choice: TypeAlias = Callable[[Iterable[Problem]], Iterator[Problem]]
 
 TOL = 1e-3
 # The quickest oracle for each program at these sizes.
@@ -61,6 +64,7 @@ def check_solver(
     tol: float = TOL,
     examples: int = 50,
     max_nodes: int | None = None,
+    ill_conditioned: bool = False,
     seed: int = 0,
 ) -> SolverReport:
     """Run a solver on reference, degenerate and random instances, from the smallest up.
@@ -71,18 +75,21 @@ def check_solver(
         tol: The violation of a constraint, and the relative error in the objective, that may pass.
         examples: The number of random instances, which have up to 12 nodes.
         max_nodes: Leave out larger instances. The reference cases have up to 60 nodes.
+        ill_conditioned: Also try the subgraph instances on which conic solvers lose accuracy.
     """
     if not callable(solver):
         raise InputError(f"The solver must be a function of a problem, not {solver!r}.")
     tol, rng = positive(tol, "tol"), np.random.default_rng(valid_seed(seed))
+    examples = whole(examples, "examples", least=0)
     largest = np.inf if max_nodes is None else max(positive(max_nodes, "max_nodes"), 1)
     problems = fixed_problems(program, rng)
     problems += [random_problem(program, rng, int(min(largest, 12))) for _ in range(examples)]
-    problems = [problem for problem in problems if problem.graph.n_nodes <= largest]
+    chosen: Choice = iter if ill_conditioned else well_conditioned
+    problems = list(chosen(problem for problem in problems if problem.graph.n_nodes <= largest))
     problems.sort(key=lambda problem: (problem.graph.n_nodes, problem.graph.n_edges))
     for count, problem in enumerate(problems, start=1):
         if finding := examine(solver, problem, _with_oracle, tol):
-            return SolverReport(count, tol, _shrunk(finding, solver, tol))
+            return SolverReport(count, tol, _shrunk(finding, solver, tol, chosen))
     return SolverReport(len(problems), tol, None)
 
 
@@ -113,7 +120,7 @@ def _with_oracle(problem: Problem, tol: float) -> Bracket:
     return _ours(problem, tol).tightened(oracle)
 
 
-def _shrunk(finding: Finding, solver: UserSolver, tol: float) -> Finding:
+def _shrunk(finding: Finding, solver: UserSolver, tol: float, chosen: Choice) -> Finding:
     """The failure on the smallest problem that fails for the same cause."""
     findings = [finding]
 
@@ -123,5 +130,5 @@ def _shrunk(finding: Finding, solver: UserSolver, tol: float) -> Finding:
             findings.append(found)
         return findings[-1].problem is problem
 
-    shrink(finding.problem, simpler, fails)
+    shrink(finding.problem, lambda problem: chosen(simpler(problem)), fails)
     return findings[-1]
