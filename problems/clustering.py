@@ -16,7 +16,7 @@ from graphcert.problems.convert import as_graph
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import GraphLike
 from graphcert.problems.points import Clusters, require_matrix_memory
-from graphcert.problems.problem import Problem, positive
+from graphcert.problems.problem import Problem, coefficient
 from graphcert.problems.weights import Weights, inner_edges, working_weights
 
 # Where the optimum is Y = 0, the objective less its constant is 0 and no relative gap could be
@@ -53,8 +53,8 @@ class ClusteringProblem(Problem):
             c_edge, c_non_edge = working_weights(graph, n_clusters=n_clusters)
         super().__init__(
             graph=graph,
-            c_edge=positive(c_edge, "c_edge"),
-            c_non_edge=positive(c_non_edge, "c_non_edge"),
+            c_edge=coefficient(c_edge, "c_edge"),
+            c_non_edge=coefficient(c_non_edge, "c_non_edge"),
         )
 
     @property

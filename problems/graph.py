@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -47,6 +47,10 @@ class Graph:
             raise InputError(f"Each node needs a name of its own, but {listed(twice)} recur.")
         for array in (self.adjacency.data, self.adjacency.indices, self.adjacency.indptr):
             frozen(array)
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[Any, ...]]:
+        """A pickle leaves the caches behind, and its copy is read-only too."""
+        return Graph, tuple(getattr(self, each.name) for each in fields(self))
 
     @classmethod
     def from_edges(

@@ -20,7 +20,7 @@ from graphcert.problems.errors import InputError
 from graphcert.problems.graph import GraphLike
 from graphcert.problems.memory import require_memory
 from graphcert.problems.points import Clusters
-from graphcert.problems.problem import Problem, positive
+from graphcert.problems.problem import Problem, coefficient, positive
 
 Model: TypeAlias = Literal["modularity", "planted"]
 
@@ -57,11 +57,14 @@ class PartitionProblem(Problem):
         if model not in get_args(Model):
             raise InputError(f"The model must be 'modularity' or 'planted', not {model!r}.")
         graph = as_graph(graph)
+        if graph.is_weighted:
+            coefficient(graph.adjacency.data.max(), "The largest edge weight")
         total = float(graph.degrees.sum())
         planted = model == "planted"
         if resolution is None:
             resolution = total / graph.n_nodes**2 if planted and total else 1.0
         resolution = positive(resolution, "The resolution")
+        coefficient(max(resolution, 1), "The resolution")
         super().__init__(
             graph=graph,
             model=model,

@@ -57,7 +57,7 @@ class Bracket:
 
     @cached_property
     def matrix(self) -> Floats:
-        """The feasible point as an n×n array, Y or M."""
+        """The feasible point as an n×n array, Y or M, in the order of `problem.graph.nodes`."""
         return frozen(self.primal.matrix())
 
     def tightened(self, later: "Bracket") -> "Bracket":

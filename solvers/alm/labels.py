@@ -5,6 +5,7 @@ the local search maximises. Nodes and clusters that do not pay for their rank ar
 """
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from graphcert.problems.align import OUTLIER
 from graphcert.problems.arrays import Floats, Ints
@@ -46,8 +47,20 @@ def paying(problem: ClusteringProblem, labels: Ints) -> Clusters:
 def with_count(
     problem: ClusteringProblem, clusters: Clusters, n_clusters: int, seed: int
 ) -> Clusters:
-    """Exactly `n_clusters` clusters near these, with no outliers."""
-    labels = with_n_clusters(_objective(problem), clusters.labels, n_clusters, seed)
+    """Exactly `n_clusters` connected clusters near these.
+
+    They cover the components that hold most of the given clusters. The others are outliers.
+    """
+    component = connected_components(problem.graph.adjacency, directed=False)[1]
+    sizes, clustered = np.bincount(component), np.bincount(component, clusters.labels >= 0)
+    order = np.lexsort((-sizes, -clustered))
+    enough_nodes = int(np.searchsorted(np.cumsum(sizes[order]), n_clusters)) + 1
+    kept = order[: max(min(int(np.count_nonzero(clustered)), n_clusters), enough_nodes)]
+    rows = np.flatnonzero(np.isin(component, kept))
+    part = ClusteringProblem(problem.graph.subgraph(rows), *problem.weights)
+    labels = np.full(len(component), OUTLIER)
+    start = by_falling_size(clusters.labels[rows])
+    labels[rows] = with_n_clusters(_objective(part), start, n_clusters, seed)
     return Clusters(by_falling_size(labels))
 
 

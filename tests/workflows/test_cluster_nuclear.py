@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,3 +62,19 @@ def test_football_falls_into_its_conferences(real_data):
     truth = gc.read_table(folder / "labels.csv").labels()
     found = list(result.labels.values())
     assert adjusted_mutual_info_score([truth[team] for team in result.labels], found) > 0.87
+
+
+@pytest.mark.parametrize(
+    ("n_clusters", "sizes"), [(2, [6, 5]), (3, [6, 5, 4]), (16, [1] * 16), (17, [1] * 17)]
+)
+def test_components_beyond_the_clusters_asked_for_are_outliers(n_clusters, sizes):
+    graph = nx.disjoint_union_all([nx.complete_graph(k) for k in (4, 1, 6, 1, 5)])
+    result = gc.cluster(graph, n_clusters, program="nuclear")
+    assert [len(nodes) for nodes in result.to_sets()][:n_clusters] == sizes
+    assert max(result.labels.values()) == n_clusters - 1
+    assert result.bound <= result.value
+
+
+def test_a_graph_without_edges_has_the_clusters_asked_for():
+    labels = gc.cluster(nx.empty_graph(4), 2, program="nuclear").labels
+    assert sorted(labels.values()) == [-1, -1, 0, 1]

@@ -16,7 +16,7 @@ from numbers import Integral
 import numpy as np
 
 from graphcert.problems.errors import InputError
-from graphcert.problems.problem import positive, valid_seed
+from graphcert.problems.problem import seconds_allowed, valid_seed
 from graphcert.problems.shrinking import shrink
 from graphcert.theory.catalogue import select
 from graphcert.theory.claims import Outcome, Verdict
@@ -45,7 +45,7 @@ def search(
         callback: Called with the number of statements done, and the total.
     """
     seed, tallies = valid_seed(seed), [_Tally(statement) for statement in select(statements)]
-    seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
+    seconds = seconds_allowed(time_limit)
     end, finished = time.monotonic() + seconds, 0
     kinds = list(dict.fromkeys(tally.statement.over for tally in tallies))
     with suppress(KeyboardInterrupt):

@@ -10,7 +10,8 @@ from typing import Any
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.goal import Goal
-from graphcert.problems.problem import Problem, positive, valid_seed
+from graphcert.problems.names import counted
+from graphcert.problems.problem import Problem, positive, seconds_allowed, valid_seed
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.driver import Callback, drive
 
@@ -59,9 +60,11 @@ def check(
         dual: A dual point, likewise repaired. Without one, the default solver looks for one,
             to `tol` and within `time_limit` seconds. The feasible point stays the candidate's.
     """
+    checker, tol = _checker(problem), positive(tol, "tol")
     if isinstance(candidate, Bracket):
+        _require_alike(problem, candidate, "candidate")
         candidate, dual = candidate.primal, candidate.dual if dual is None else dual
-    bracket = _checker(problem)(problem, candidate, dual)
+    bracket = checker(problem, candidate, dual)
     if dual is not None or bracket.gap <= tol:
         return bracket
     found = solve(problem, tol=tol, time_limit=time_limit)
@@ -96,13 +99,17 @@ def solve(
         options: The solver's own options.
     """
     solvers = SOLVERS[_kind(problem)]
-    name = (solver or problem.default_solver).lower()
+    name = str(solver or problem.default_solver).lower()
     if name not in solvers:
         raise InputError(
             f"No solver {name!r} for a {type(problem).__name__}; choose {', '.join(solvers)}."
         )
-    seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
-    goal = Goal(positive(tol, "tol"), time.monotonic() + seconds, valid_seed(seed), warm_start)
+    if isinstance(warm_start, Bracket):
+        _require_alike(problem, warm_start, "warm start")
+    if callback is not None and not callable(callback):
+        raise InputError(f"The callback must be a function of a Progress, not {callback!r}.")
+    deadline = time.monotonic() + seconds_allowed(time_limit)
+    goal = Goal(positive(tol, "tol"), deadline, valid_seed(seed), warm_start)
     if max_iterations is not None:
         max_iterations = math.ceil(positive(max_iterations, "max_iterations"))
     generator = pkgutil.resolve_name(solvers[name])
@@ -119,6 +126,20 @@ def solve(
         max_iterations=max_iterations,
         callback=callback,
     )
+
+
+def _require_alike(problem: Problem, given: Bracket, role: str) -> None:
+    """Refuse a solution whose point cannot be one of this problem's."""
+    other = given.problem
+    if (other.kind == "subgraph") != (problem.kind == "subgraph"):
+        raise InputError(
+            f"The {role} solves a {type(other).__name__}, not a {type(problem).__name__}."
+        )
+    if other.graph.n_nodes != problem.graph.n_nodes:
+        raise InputError(
+            f"The {role} is for a graph of {counted(other.graph.n_nodes, 'node')}, "
+            f"but this one has {problem.graph.n_nodes:,}."
+        )
 
 
 def _checker(problem: Problem) -> Callable[..., Bracket]:

@@ -1,6 +1,5 @@
 """Clusters by program (2): choose weights, solve, round, and prove what can be proved."""
 
-import math
 import time
 from dataclasses import fields, replace
 
@@ -11,7 +10,9 @@ from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.figures import interval
 from graphcert.problems.goal import Goal
 from graphcert.problems.graph import Graph
+from graphcert.problems.names import counted
 from graphcert.problems.points import Clusters, by_falling_size
+from graphcert.problems.problem import seconds_allowed
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.alm.exact import exact_proof
 from graphcert.solvers.alm.labels import guess_clusters, paying, round_clusters, with_count
@@ -37,7 +38,7 @@ def cluster_nuclear(
 ) -> ClusterResult:
     """Run program (2) under working weights, rescaled if they are plainly too small or large."""
     require_least_memory(graph.n_nodes)
-    goal = Goal(deadline=time.monotonic() + (time_limit or math.inf), seed=seed)
+    goal = Goal(deadline=time.monotonic() + seconds_allowed(time_limit), seed=seed)
     first = ClusteringProblem(graph, n_clusters=n_clusters)
     problem, solution, clusters = _solve_and_rescale(first, solver, goal, callback)
     remarks = []
@@ -46,7 +47,7 @@ def cluster_nuclear(
         remarks.append(f"The first weights {symptom}, so they were rescaled.")
     if n_clusters is not None and len(clusters.sizes) != n_clusters:
         remarks.append(
-            f"The program itself gave {len(clusters.sizes)} clusters, which were changed to the "
+            f"The program itself gave {counted(len(clusters.sizes), 'cluster')}, changed to the "
             f"{n_clusters} asked for; the bound covers any number."
         )
         clusters = with_count(problem, clusters, n_clusters, seed)
@@ -82,7 +83,7 @@ def _solve_and_rescale(
 ) -> tuple[ClusteringProblem, Solution, Clusters]:
     problem, last_factor = first, 1.0
     for attempt in range(1, ATTEMPTS + 1):
-        seconds = None if goal.deadline == math.inf else max(goal.seconds_left, 1e-3)
+        seconds = max(goal.seconds_left, 1e-3)
         tol = _tolerance(problem, goal.seed)
         solution = solve(
             problem, solver, tol=tol, time_limit=seconds, callback=callback, seed=goal.seed
