@@ -96,7 +96,7 @@ def test_a_strict_dual_needs_its_top_eigenvalue(diagonal, between, proves):
     assert (strict_bracket(problem, Clusters(np.full(2, -1)), Z) is not None) == proves
 
 
-@pytest.mark.parametrize(("between", "proves"), [(-0.5, True), (-0.9, False)])
+@pytest.mark.parametrize(("between", "proves"), [(-0.5, True), (-0.65, False)])
 def test_a_strict_dual_needs_its_bottom_eigenvalue(between, proves):
     problem = gc.ClusteringProblem(named.empty(3), 0.1, 1)
     Z = np.where(np.eye(3), 0.2, between)

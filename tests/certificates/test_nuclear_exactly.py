@@ -158,10 +158,12 @@ def test_a_strict_dual_is_judged_as_its_projection():
 
 
 def test_a_strict_dual_can_drift_by_three_times_its_row_error():
-    # With u = 1/√k and R = PZ − P, Z* − Z = RP − R − Rᵀ: three errors that add up at (0, 0).
+    # With R = PZ − P, Z* − Z = RP − R − Rᵀ: three errors that add up at (0, 0).
     k, error = 20, 1e-3
     r = np.append(-error, np.full(k - 1, error))
     Z = 1 / k + r + r[:, None] - r.mean()
-    problem = gc.ClusteringProblem(named.complete(k), 1 / k - 1e-9, 1)
-    for shift in np.linspace(0, 4 * error, 9):
-        assert strict_bracket(problem, Clusters(np.zeros(k, int)), Z - shift) is None
+    clusters, away = Clusters(np.zeros(k, int)), np.eye(k)[0] - 1 / k
+    dual = StrictDual(clusters, Z + np.outer(away, away) / 2)
+    problem = gc.ClusteringProblem(named.complete(k), dual.matrix()[0, 0] - error / 10, 1)
+    assert strict_bracket(problem, clusters, dual.Z) is None
+    assert strict_bracket(gc.ClusteringProblem(named.complete(k), 0.6, 1), clusters, dual.Z)

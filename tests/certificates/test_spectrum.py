@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from certificates.exactly import exact, identity, is_semidefinite, random_symmetric
 
+from graphcert.certificates import spectrum as module
 from graphcert.certificates.spectrum import (
     cholesky_bound,
     lanczos_estimates,
@@ -31,6 +32,7 @@ def test_cholesky_proves_a_true_limit_and_no_false_one(matrix):
 def test_a_low_estimate_is_not_trusted(matrix, estimate):
     assert 2 <= largest_eigenvalue_bound(matrix, estimate) < 2 + 1e-10
     assert 3 <= norm_bound(matrix, estimate) < 3 + 1e-10
+    assert 3 <= norm_bound(-matrix, estimate) < 3 + 1e-10
 
 
 SPECTRA = {
@@ -108,3 +110,14 @@ def test_lanczos_allows_for_rounding_once_it_has_converged():
     for seed, value in enumerate(np.random.default_rng(0).standard_normal(30)):
         steps = lanczos_estimates(value.__mul__, 1 + seed % 3, seed, 4)
         assert min(step.upper for step in steps) >= value
+
+
+def test_a_matrix_whose_squares_underflow_is_not_zero():
+    assert largest_eigenvalue_bound(np.diag([1e-170, 0])) >= 1e-170
+
+
+def test_lapack_is_not_trusted(matrix, monkeypatch):
+    monkeypatch.setattr(module, "eigvalsh", lambda *_, **__: [2 - 1e-9])
+    assert 2 <= largest_eigenvalue_bound(matrix) < 2 + 1e-7
+    monkeypatch.setattr(module, "dpotrf", lambda *_, **__: (np.diag([1, np.nan]), 0))
+    assert cholesky_bound(np.eye(2), 2) == math.inf

@@ -182,7 +182,8 @@ def test_multiplier_matches_its_definition(seed):
 
 
 @pytest.mark.parametrize(
-    "rho", [fmpq(1, 3), fmpq(2), fmpq(5, 17), fmpq(7, 16), rational(0.1), rational(math.pi)]
+    "rho",
+    [fmpq(1, 3), fmpq(2), fmpq(5, 17), fmpq(7, 16), fmpq(2, 33), rational(0.1), rational(math.pi)],
 )
 @pytest.mark.parametrize(("unit", "w"), [(1.0, 1.0), (0.75, 1.5)])
 def test_least_step_is_the_least_nonzero_distance(rho, unit, w):

@@ -40,7 +40,7 @@ def test_the_error_of_a_product_covers_its_longest_sum(long):
     M, terms, norm = {
         "d": (operator(np.array([-1.0, 0])), 4, 1),
         "A": (operator(0 * padded, block_diag(checkers, 0)), k, k),
-        "a column of G": (operator(0 * padded, G=np.outer(padded, [1, 0]), K=np.eye(2)), k, k),
+        "a column of G": (operator(0 * padded, G=np.outer(padded, [0, 1]), K=np.eye(2)), k, k),
         "a row of G": (operator(np.zeros(2), G=np.outer([1, 0], signs), K=np.eye(k)), k, k),
         "K": (operator(0 * padded, G=np.eye(k + 1), K=block_diag(checkers, 0)), k, k),
     }[long]
@@ -83,7 +83,7 @@ def test_each_lanczos_step_bounds_its_own_residual(d, error):
             previous, v, following = vectors[k : k + 3]
             residual = (exact(d) - rational(alpha)) * v - previous * rational(last)
             residual -= following * rational(beta)
-            assert residual @ residual <= rational(bound) ** 2
+            assert residual @ residual <= rational(bound) * abs(rational(bound))
             assert v @ v <= 4
             last = beta
 

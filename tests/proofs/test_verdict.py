@@ -25,7 +25,7 @@ from graphcert.proofs.verifier import judged
     ],
 )
 def test_explanation(fields, words):
-    verdict, labels = judged(stored("partition-none")), {"a": 0, "b": 1, "c": -1}
+    verdict, labels = judged(stored("partition-none")), {"a": 2, "b": 3, "c": -1}
     usual = {"lower": 2.0, "value": 3.0, "upper": 5.0, "labels": labels}
     assert words in replace(verdict, **(usual | fields)).explain()
 
@@ -51,3 +51,8 @@ def test_a_random_start_is_always_named(monkeypatch, name):
 def test_a_signals_fingerprint_ignores_only_the_sign_of_zero():
     digests = [Fingerprints(["a"]).of_values(np.array([x])) for x in (0.0, -0.0, 5e-324)]
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_stray_signal_is_not_what_a_proof_is_about():
+    proof = changed(stored("partition-none"), signal=np.ones(14))
+    assert "not about a signal" in judged(proof, signal=np.ones(14)).reason

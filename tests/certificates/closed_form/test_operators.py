@@ -3,6 +3,7 @@ import pytest
 
 from graphcert.certificates.closed_form import operators
 from graphcert.certificates.closed_form.operators import as_matrix, at_most_one
+from graphcert.certificates.spectrum import Estimate
 
 
 def test_a_matrix_is_put_together_from_its_blocks(monkeypatch):
@@ -31,3 +32,9 @@ def test_lanczos_proves_nothing_at_its_step_limit(monkeypatch):
     verdict = at_most_one(np.diag(np.linspace(0, 0.99, 9)).dot, 9, 0)
     assert (verdict.excess, verdict.failure_probability) == (None, 0)
     assert verdict.measure() > 1
+
+
+def test_a_tie_is_paid_for_at_the_upper_estimate(monkeypatch):
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
+    monkeypatch.setattr(operators, "lanczos_estimates", lambda *_, **__: [Estimate(1, 1 + 2**-40)])
+    assert at_most_one(np.eye(2).dot, 2, 0).excess == 2**-40

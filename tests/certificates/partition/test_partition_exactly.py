@@ -15,7 +15,7 @@ from certificates.exactly import (
 import graphcert as gc
 from graphcert.certificates.closed_form import operators
 from graphcert.certificates.closed_form.partition import certify_partition
-from graphcert.certificates.partition import cluster_dual
+from graphcert.certificates.partition import cluster_dual, primal
 from graphcert.certificates.partition.checker import check
 from graphcert.certificates.partition.cluster_dual import ClusterDual
 from graphcert.certificates.partition.dual import edge_bound
@@ -50,7 +50,8 @@ def test_labels_and_the_bound_of_the_edges():
         assert 0 <= upper - positive_part(B).sum() - B.trace() < exact(1e-9 * scale)
 
 
-def test_a_factor():
+def test_a_factor(monkeypatch):
+    monkeypatch.setattr(primal, "BLOCK_ENTRIES", 20)
     for problem, B, _, rng in instances(45):
         given = rng.normal(rng.choice([0, 9]), 1, (len(B), rng.integers(1, 6)))
         bracket = check(problem, Factor(given * rng.choice([1e-20, 1, 1], (len(B), 1))))
@@ -126,3 +127,9 @@ def test_a_dual_too_small_or_too_large_to_square():
         for dual in (problem.B * 1e-120, np.eye(6) * 1e308):
             bracket = gc.check(problem, z, dual)
             assert bracket.lower <= bracket.upper < 1e-49
+
+
+def test_an_isolated_node_has_a_row_in_the_planted_model():
+    problem = gc.PartitionProblem(gc.Graph.from_edges(3, [0], [1]), "planted", 0.25)
+    dual = check(problem, None, ClusterDual(Clusters(np.zeros(3, int)), np.zeros(3))).dual
+    assert is_semidefinite(np.diag(exact(dual.diagonal)) - exact_B(problem))

@@ -112,3 +112,7 @@ def test_a_negative_direction_of_q_sweeps_to_a_violating_set():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call(named.path(3))
+
+
+def test_the_sweep_finds_a_leaf_that_is_cut_off():
+    assert sweep_cut(named.path(4), [0, 1, 3], 0, [0, 1, 0, 2]).nodes == (3,)

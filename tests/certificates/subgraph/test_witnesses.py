@@ -188,3 +188,26 @@ def test_the_width_is_reached_on_a_star_with_a_leaf_as_root():
     G = slack.by_degrees(problem, problem.Q(np.eye(100)[0], factored=True)).toarray()
     assert slack.width(problem, 0.1) == pytest.approx(np.linalg.norm(G, 2) / 0.1)
     assert slack.width(SubgraphProblem(EDGE, [1, 1], root=0, gamma=0.1)) == 1
+
+
+def test_the_slack_bracket_holds_before_lanczos_has_converged(monkeypatch):
+    problem = SubgraphProblem(named.path(9), np.arange(9), root=0, gamma=1)
+    tight = slack.slack_bracket(problem, 0.1, np.ones(9), np.arange(9.0))
+    monkeypatch.setattr(slack, "DENSE_SIZE", 0)
+    monkeypatch.setattr(slack.lanczos_estimates, "__defaults__", (2,))
+    assert (
+        tight.tightened(slack.slack_bracket(problem, 0.1, np.ones(9), np.arange(9.0)))[:2]
+        == (tight[:2])
+    )
+
+
+@pytest.mark.parametrize("given", [{"signal": [0]}, {"C": [[0]]}])
+def test_the_slack_bracket_of_a_lone_root_without_signal(given):
+    problem = SubgraphProblem(named.empty(1), root=0, gamma=1, **given)
+    lower, upper, _ = slack.slack_bracket(problem, 0.1, np.ones(1), np.ones(1))
+    assert -1e-9 < lower <= 0 <= upper < 1e-9
+
+
+def test_masses_of_any_scale():
+    for scale in (1e-200, 1e200):
+        assert RankOne(np.array([3, 4]) * scale, np.zeros(2)).masses == pytest.approx([0.6, 0.8])
