@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 from graphcert.problems.errors import InputError
@@ -39,6 +40,11 @@ _ENDS = [
         "nodea/nodeb",
         "vertex1/vertex2",
         "id1/id2",
+        "source/sink",
+        "follower/followee",
+        "caller/callee",
+        "source/cible",
+        "origen/destino",
         "quelle/ziel",
         "von/nach",
         "u/v",
@@ -157,7 +163,27 @@ def _unnamed_ends(
         # The ends of edges recur, within a column and across the two; row numbers do neither.
         if len(set(first)) < len(first) and not set(first).isdisjoint(second):
             return free[0], free[1]
+        if ends := _sharing_names({k: values(k) for k in free}):
+            return ends
     raise InputError(
         f"Cannot tell which of the columns {listed(names, 20)} hold the ends of the edges. "
         "Name them with --source and --target (in Python, source= and target=)."
     )
+
+
+def _sharing_names(columns: dict[int, Sequence[Any]]) -> tuple[int, int] | None:
+    """The only two columns with words in common, as in "date, caller, callee" or "A binds B".
+
+    Another column with more words would make these two mere traits, such as countries.
+    """
+    words = {
+        k: {cell for cell in column if isinstance(cell, str) and cell[:1].isalpha()}
+        for k, column in columns.items()
+    }
+    pairs = [(s, t) for s, t in combinations(words, 2) if len(words[s] & words[t]) > 1]
+    if len(pairs) != 1:
+        return None
+    s, t = pairs[0]
+    nodes = len(words[s] | words[t])
+    others = [len(words[k]) for k in words if k not in (s, t)]
+    return (s, t) if max(others) < nodes else None

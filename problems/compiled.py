@@ -10,7 +10,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function once per machine. It keeps IEEE arithmetic and releases the GIL."""
+    """Compile a function once per machine. It keeps IEEE arithmetic and releases the GIL.
+
+    One that Python calls must not return a tuple of arrays: Numba would turn a Ctrl-C that arrives
+    meanwhile into a SystemError. Pass the arrays in, and return a count.
+    """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # Numba refuses to cache where neither the install nor the user's cache folder can be written.
     with suppress(RuntimeError):

@@ -107,3 +107,23 @@ def test_pajek_with_groups_for_labels_keeps_its_vertices(real_data):
     assert (pajek.adjacency != gml.adjacency).nnz == 0
     joined = read_table(folder / "labels.csv").join(read_graph(folder / "edges.csv"))
     assert (joined.n_nodes, joined.n_edges) == (1490, 16715)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f'<gexf xmlns="http://{site}" version="1.3"><graph><nodes><node id="0" label="a"/>'
+            '<node id="1" label="b"/></nodes><edges><edge source="0" target="1" weight="5"/>'
+            "</edges></graph></gexf>"
+            for site in ("www.gexf.net/1.3", "gexf.net/1.3", "gexf.net/1.2")
+        ),
+        'graph\n[\n  Creator Gephi\n  node [ id "1" label "a" ]\n  node [ id "2" label "b" ]\n'
+        '  edge [ source "1" target "2" value 5.0 ]\n]\n',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="w" for="edge" '
+        'attr.name="weight" attr.type="double"><default>5</default></key><graph><node id="a"/>'
+        '<node id="b"/><edge source="a" target="b"/></graph></graphml>',
+    ],
+)
+def test_gephis_dialects_and_a_default_weight(text, saved, edges_of):
+    assert edges_of(read_graph(saved(text))) == {("a", "b"): 5}

@@ -86,6 +86,7 @@ def test_labels(text, saved):
         ("node,y\na,1\n", "no column 'x'; the columns are 'node', 'y'"),
         ("a,1\nb,2\n", "--node-header"),
         ("node,x\n", "no rows"),
+        ('{"labels": {"a": 0, "b": 1}}', "XML or JSON"),
     ],
 )
 def test_a_bad_table_names_its_cause(text, message, saved):
@@ -119,3 +120,34 @@ def test_suppressed_counts_stay_blank(real_data):
     table = read_table(real_data / "hotspots" / "us_county_vehicle_deaths" / "nodes.csv")
     cases = np.array(list(table.numbers("cases").values()))
     assert (np.isnan(cases).sum(), np.nansum(cases), table.nodes[0]) == (66, 874_091, "01001")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "OBJECTID,name,fips,x\n1,Ada,10,5\n2,Lee,20,6\n3,Lee,30,7\n",
+        "x,fips\n5,10\n6,20\n7,30\n",
+        "state,id,fips,x\nNY,a,10,5\nNY,b,20,6\nNY,c,30,7\n",
+    ],
+)
+def test_the_graph_shows_which_column_names_its_nodes(text, saved):
+    graph = as_graph([(10, 20), (20, 30)])
+    table = read_table(saved(text), graph)
+    assert table.numbers("x") == {"10": 5, "20": 6, "30": 7}
+    assert "'fips'" in table.join(graph).notes[0]
+
+
+def test_row_numbers_are_not_taken_for_numbered_nodes(saved):
+    path = saved('"","area","x"\n"1",2,5\n"2",0,6\n"3",1,7\n')
+    assert read_table(path, as_graph([(0, 1), (1, 2)])).numbers("x") == {"2": 5, "0": 6, "1": 7}
+    path = saved('"","area","x"\n"1",3,5\n"2",1,6\n"3",2,7\n')
+    with pytest.raises(InputError, match="'', 'area' could name the nodes"):
+        read_table(path, as_graph([(1, 2), (2, 3)]))
+
+
+def test_slips_in_spelling_are_named(saved):
+    graph = as_graph([("O'Neil", "bob")])
+    with pytest.raises(InputError, match="'O’Neil' where the graph has"):
+        read_table(saved("node,x\nO’Neil,1\nbob,2\n")).join(graph)
+    table = read_table(saved("node,team\nO'Neil,Red\nbob,red\n"))
+    assert "'Red', 'red'" in table.join(graph).notes[0]

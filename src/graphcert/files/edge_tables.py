@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcert.files.grid import BLANK, Grid
-from graphcert.files.numbers import is_number, is_word, read_numbers, with_whole_names
+from graphcert.files.first_row import below_first_row
+from graphcert.files.grid import BLANK, SAMPLE, Grid
+from graphcert.files.numbers import is_word, read_numbers, with_whole_names
+from graphcert.files.spelling import look_alikes
 from graphcert.problems.arrays import Ints
 from graphcert.problems.columns import (
     WIDEST_BARE_EDGES,
@@ -14,8 +16,6 @@ from graphcert.problems.columns import (
     Weight,
     edge_columns,
     named_ends,
-    names_weight,
-    twin_ends,
     word,
 )
 from graphcert.problems.errors import InputError
@@ -23,8 +23,8 @@ from graphcert.problems.graph import Graph
 from graphcert.problems.matrices import from_matrix, looks_like_matrix
 from graphcert.problems.names import canonical, counted, listed, quoted
 
-# The first cells of a column, which show whether it holds numbers.
-_SAMPLE = 1000
+# Past this many nodes a program wrote the names, and none is a slip.
+_TYPED_BY_HAND = 20_000
 _UNIX_TIME = re.compile(r"\d{9,10}|\d{13}")
 _FRACTION = re.compile(r"0[.,]\d*[1-9]")
 
@@ -104,18 +104,18 @@ def edge_graph(
 ) -> Graph:
     """The graph of a table with a row for each edge."""
     if grid.header is None:
-        wanted = [column for column in (source, target, weight) if isinstance(column, str)]
-        header = _has_header(grid, wanted) if header is None else header
-        grid = grid.with_header() if header else grid.without_header()
+        wanted: list[Column] = [column for column in (source, target, weight) if column]
+        grid = below_first_row(grid, header, wanted)
     if len(grid) == 0:
         raise InputError("It has a header but no edges.")
     notes = []
     if source is None and target is None and not named_ends(grid.names):
         _refuse_misshapen_matrix(grid)
         # Bare numbers after the ends are a weight or a time. Words there could be an end.
-        if grid.header is None and grid.width > 2 and not any(map(is_word, _sample(grid, 2))):
+        if grid.header is None and grid.width > 2 and not any(map(is_word, grid.sample(2))):
+            _refuse_leading_key(grid)
             source, target = 1, 2
-            times = all(map(_UNIX_TIME.fullmatch, _sample(grid, 2)))
+            times = all(map(_UNIX_TIME.fullmatch, grid.sample(2)))
             if weight is None and grid.width == 3 and not times:
                 weight = 3
                 notes.append("Took the third column as the weights; --unweighted leaves it out.")
@@ -128,44 +128,13 @@ def edge_graph(
     nodes, rank = canonical(grid.decoded(used))
     position = np.empty(len(grid.texts), np.int32)
     position[used] = rank
+    if len(nodes) <= _TYPED_BY_HAND and (alike := look_alikes(map(str, nodes))):
+        notes.append(f"Kept apart names that look alike, such as {listed(alike)}.")
     weights = None
     if w is not None:
         weights = read_numbers(grid, grid.codes[w], f"the column {quoted(grid.names[w])}", decimal)
     graph = Graph.from_edges(nodes, position[grid.codes[s]], position[grid.codes[t]], weights)
     return replace(graph, notes=(*grid.notes, *notes, *graph.notes))
-
-
-def _sample(grid: Grid, k: int) -> list[str]:
-    return grid.decoded(grid.codes[k, 1:_SAMPLE] if len(grid) > 1 else grid.codes[k])
-
-
-def _has_header(grid: Grid, wanted: list[str]) -> bool:
-    first = grid.row(0)
-    if any(word(name) in map(word, first) for name in wanted if not name.isdecimal()):
-        return True
-    if ends := named_ends(first):
-        # In a graph on the letters, "u,v" is an edge.
-        return len(first[ends[0]]) > 2 or not grid.recurs(0, ends)
-    if len(grid) == 1:
-        return grid.width > 2 and not any(map(is_number, first))
-    if any(map(is_number, first)):
-        return False
-    numeric = [all(map(is_number, filter(None, _sample(grid, k)))) for k in range(grid.width)]
-    if any(map(names_weight, first[2:])) or first[0] == "":
-        return True
-    if grid.recurs(0, range(grid.width)):
-        return False
-    if any(is_word(name) and below for name, below in zip(first, numeric, strict=True)):
-        return True
-    # The likes of gene1 and gene2 name columns, unless the nodes are named that way too.
-    if twins := twin_ends(first):
-        stem = word(first[twins[0]])[:-1]
-        if not any(word(name).startswith(stem) for name in _sample(grid, twins[0])):
-            return True
-    raise InputError(
-        f"Cannot tell whether the first row, {grid.shown(0)}, is a header or an edge between two "
-        "nodes that have no other. Say which with --header or --no-header (in Python, header=)."
-    )
 
 
 def _refuse_misshapen_matrix(grid: Grid) -> None:
@@ -174,7 +143,7 @@ def _refuse_misshapen_matrix(grid: Grid) -> None:
         return
     advice = "If it lists edges, name their columns with --source and --target."
     top = set(grid.header or grid.row(0)) - {""}
-    sides = (set(grid.decoded(column)) for column in grid.codes[[0, -1], :_SAMPLE])
+    sides = (set(grid.decoded(column)) for column in grid.codes[[0, -1], :SAMPLE])
     side = max(sides, key=lambda names: len(names & top))
     if (grid.header or grid.row(0)[0] == "") and 2 * len(top & side) >= len(top):
         if odd := sorted((top ^ side) - {"", grid.names[0]}):
@@ -183,14 +152,27 @@ def _refuse_misshapen_matrix(grid: Grid) -> None:
                 f"columns: see {listed(odd)}. {advice}"
             )
         read_numbers(grid, grid.codes[1:, int(not grid.header) :], "the matrix", None)
-    cells = set(grid.distinct(grid.codes[1:, :_SAMPLE]))
+    cells = set(grid.distinct(grid.codes[1:, :SAMPLE]))
     numbers = not any(map(is_word, cells))
-    fractions = any(_FRACTION.fullmatch(cell) for cell in _sample(grid, 0))
+    fractions = any(_FRACTION.fullmatch(cell) for cell in grid.sample(0))
     binary = cells <= {"0", "1", "0.0", "1.0"} and len(grid) > 1
     if numbers and (grid.width > WIDEST_BARE_EDGES or binary or fractions):
         raise InputError(
             f"With {counted(len(grid), 'row')} and {grid.width} columns it is not a square "
             f"matrix. {advice}"
+        )
+
+
+def _refuse_leading_key(grid: Grid) -> None:
+    """Lists of contacts have a time first: "t i j"."""
+    first, second, third = (set(grid.sample(k)) for k in range(3))
+    shared = len(second & third)
+    if any(map(is_word, first)):
+        return
+    if shared >= 8 and 3 * shared > len(second | third) and 4 * len(first & second) < shared:
+        raise InputError(
+            "Columns 2 and 3 share their values and column 1 does not, so it may not be an end. "
+            "Name the ends, as in --source 2 --target 3."
         )
 
 
@@ -202,6 +184,8 @@ def _without_lone_nodes(grid: Grid, s: int, t: int, notes: list[str]) -> Grid:
     unsplit = [any(sign in name for sign in ";\t|") for name in grid.decoded(lone)]
     broken = np.isin(lone, grid.codes[[s, t]][:, whole]) | (lone == BLANK) | unsplit
     broken |= np.count_nonzero(grid.codes[:, rows], axis=0) > 1
+    if not named_ends(grid.names) and 2 * len(rows) > len(grid):
+        raise InputError(f"Edges need two columns, but most rows have one: {grid.shown(rows[0])}.")
     if broken.any():
         raise InputError(f"The row {grid.shown(rows[broken][0])} lacks an end of its edge.")
     names = grid.distinct(lone)

@@ -27,6 +27,9 @@ from graphcert.problems.networks import from_networkx
 
 # Bytes of memory per byte of a file, when every edge becomes Python objects.
 _GROWTH = 40
+# Each release of Gephi spells the namespace in its own way, and NetworkX knows only some.
+_GEXF_NAMESPACE = re.compile(rb"""xmlns=["']https?://(www\.)?gexf\.net/1\.[23](draft)?["']""")
+_KNOWN_NAMESPACE = b'xmlns="http://www.gexf.net/1.2draft"'
 
 
 def read_with_networkx(content: bytes, kind: str, weight: Weight, names: str | None) -> Graph:
@@ -37,16 +40,27 @@ def read_with_networkx(content: bytes, kind: str, weight: Weight, names: str | N
     if kind == "gml":
         # NetworkX refuses a repeated edge unless the file declares a multigraph.
         text = re.sub(r"(?m)(^|\s)graph\s*\[", r"\g<0> multigraph 1 ", content.decode(), count=1)
-        network = nx.parse_gml(text, label=None)
+        # Gephi leaves out the quotes.
+        network = nx.parse_gml(re.sub(r"(?m)^\s*Creator Gephi\s*$", "", text), label=None)
         keys = {key for _, _, data in network.edges(data=True) for key in data}
         # Newman's files, which set the custom, call the weight "value".
         weight = "value" if weight is None and keys & {"value", "weight"} == {"value"} else weight
     else:
         # The declaration may name the encoding that the text had before.
-        stream = io.BytesIO(re.sub(rb"^\s*<\?xml[^>]*>", b"", content, count=1))
+        content = re.sub(rb"^\s*<\?xml[^>]*>", b"", content, count=1)
+        stream = io.BytesIO(_GEXF_NAMESPACE.sub(_KNOWN_NAMESPACE, content, count=1))
         with warnings.catch_warnings(action="ignore"):
             network = nx.read_graphml(stream) if kind == "graphml" else nx.read_gexf(stream)
+        _apply_defaults(network)
     return _named(from_networkx(network, weight), names, ids_are_names=kind != "gml")
+
+
+def _apply_defaults(network: Any) -> None:
+    """A file's default stands for each value that it leaves out. NetworkX only records it."""
+    for part, rows in (("node", network.nodes(data=True)), ("edge", network.edges(data=True))):
+        for key, default in network.graph.get(f"{part}_default", {}).items():
+            for *_, data in rows:
+                data.setdefault(key, default)
 
 
 def _named(graph: Graph, attribute: str | None, ids_are_names: bool) -> Graph:

@@ -34,6 +34,8 @@ _SIGNATURES = {
 _FOREIGN = {
     "JSON": rb'\A\s*(\{\s*"|\[\s*[\[{])',
     "a web page or other XML": rb"(?i)\A\s*<(\?xml|!doctype|html)",
+    "printed Python tuples": rb"\A\s*(\[\(|\([^\n(),]+,[^\n()]+\),?\r?\n)",
+    "a Markdown table": rb"\A\s*\|.*\n\| *:?---",
     "Graphviz DOT": rb"\A\s*(strict )?(di)?graph\b[^\n,;]*\{",
 }
 

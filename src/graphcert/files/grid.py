@@ -15,6 +15,8 @@ from graphcert.problems.errors import InputError
 from graphcert.problems.names import listed, quoted
 
 BLANK = 0
+# The first cells of a column, which show what it holds.
+SAMPLE = 1000
 # The rows that are looked at for a title, a header and the usual width.
 _TOP = 200
 _LONGEST_TITLE = 8
@@ -82,6 +84,10 @@ class Grid:
     def column(self, k: int) -> list[str]:
         return self.decoded(self.codes[k])
 
+    def sample(self, k: int) -> list[str]:
+        """The first cells of column k, without the one that may be its header."""
+        return self.decoded(self.codes[k, 1:SAMPLE] if len(self) > 1 else self.codes[k])
+
     def used(self, codes: Ints) -> Ints:
         """The distinct codes of texts among these, in rising order."""
         seen = np.zeros(len(self.texts) + len(self.floats), bool)
@@ -97,6 +103,9 @@ class Grid:
 
     def rows(self, selection: slice | np.ndarray, *notes: str) -> "Grid":
         return replace(self, codes=self.codes[:, selection], notes=(*self.notes, *notes))
+
+    def noted(self, note: str) -> "Grid":
+        return replace(self, notes=(*self.notes, note))
 
     def copies_of(self, i: int) -> Ints:
         """The rows that equal row i, itself among them."""

@@ -137,19 +137,24 @@ class _Codebook:
         if known + len(cells) > len(self._hashes):
             old, room = self._hashes[:known], 1 << (known + len(cells)).bit_length()
             self._hashes, self._slots = np.empty(room, np.uint64), np.full(2 * room, -1, np.int32)
-            _look_up(old, self._slots, self._hashes, 0)
-        codes, new = _look_up(hashes, self._slots, self._hashes, known)
+            self._enter(old, 0)
+        codes, new = self._enter(hashes, known)
         if len(new):
             # By way of a list, as a gathered series would keep the whole piece in memory.
             added = pl.Series(cells[new].to_list(), dtype=pl.String)
             self.texts = pl.concat([self.texts, added], rechunk=True)
         return codes
 
+    def _enter(self, hashes: Hashes, known: int) -> tuple[Ints, Ints]:
+        """The code of each hash, and where new ones first occur."""
+        # Made here, since Numba turns Ctrl-C into a SystemError while it returns new arrays.
+        codes, new = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+        return codes, new[: _look_up(hashes, self._slots, self._hashes, known, codes, new)]
+
 
 @kernel
-def _look_up(hashes: Hashes, slots: Ints, seen: Hashes, known: int) -> tuple[Ints, Ints]:
-    """The code of each hash, by linear probing, and where new ones first occur."""
-    codes, new = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+def _look_up(hashes: Hashes, slots: Ints, seen: Hashes, known: int, codes: Ints, new: Ints) -> int:
+    """Fill in `codes` and `new` by linear probing, and return the number of new hashes."""
     mask, count = len(slots) - 1, known
     for k in range(len(hashes)):
         slot = np.int64(hashes[k] >> np.uint64(1)) & mask
@@ -159,4 +164,4 @@ def _look_up(hashes: Hashes, slots: Ints, seen: Hashes, known: int) -> tuple[Int
             slots[slot], seen[count], new[count - known] = count, hashes[k], k
             count += 1
         codes[k] = slots[slot]
-    return codes, new[: count - known]
+    return count - known

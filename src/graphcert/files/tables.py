@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphcert.files.grid import BLANK, Grid
-from graphcert.files.numbers import is_number, is_word, read_numbers, with_whole_names
+from graphcert.files.grid import BLANK, SAMPLE, Grid
+from graphcert.files.node_column import NODE_HEADINGS, has_header, matching_column, node_column
+from graphcert.files.numbers import is_word, read_numbers, with_whole_names
 from graphcert.files.opening import FilePath, naming, reading
 from graphcert.files.results import FORMULA
 from graphcert.files.sheets import read_grid
+from graphcert.files.spelling import look_alikes, loosely
 from graphcert.problems.columns import Column, find_column, word
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph
 from graphcert.problems.names import counted, listed, quoted
 
-_NODES = ("node", "nodeid", "nodename", "vertex", "id")
 _LABELS = ("cluster", "community", "modularityclass", "membership", "label", "group", "class")
-_HEADINGS = {*_NODES, *_LABELS, "name", "cases", "population", "expected", "value"}
+_HEADINGS = {*NODE_HEADINGS, *_LABELS, "name", "cases", "population", "expected", "value"}
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum|summe|gesamt|insgesamt")
 
 
@@ -83,7 +84,7 @@ class NodeTable:
         if not usual and len(others) != 1:
             raise InputError(
                 f"Cannot tell which of the columns {listed(self.columns, 20)} holds the labels. "
-                "Head it 'cluster', beside a column of node names."
+                "Head it 'cluster', or name it with --label-column (in Python, labels(column))."
             )
         return (usual or list(others))[0]
 
@@ -112,6 +113,7 @@ class NodeTable:
 
 def read_table(
     path: FilePath,
+    graph: Graph | None = None,
     *,
     node: Column | None = None,
     header: bool | None = None,
@@ -123,6 +125,7 @@ def read_table(
     """Read a table with a row for each node, from text, Parquet or Excel.
 
     Args:
+        graph: If the default column does not hold this graph's nodes, the one that does is taken.
         node: The column of names. The default is the one headed "node" or "id", or else the first.
         header: Whether the first row names the columns.
         separator: As for `read_graph`, and so are `decimal`, `encoding` and `sheet`.
@@ -133,41 +136,25 @@ def read_table(
         return sum(map(bool, row)) > 1 and not headings.isdisjoint(map(word, row))
 
     with reading(path, encoding) as content:
+        if re.match(rb'\s*(<\?xml|<graphml|\{\s*")', content[:100]):
+            raise InputError("It looks like XML or JSON. Save the nodes as CSV, Parquet or Excel.")
         grid = read_grid(content, separator, sheet, ("nodes", "vertices", "labels"))
         grid = grid.trimmed(is_header)
         if grid.header is None:
-            header = _has_header(grid, is_header(grid.row(0))) if header is None else header
+            header = has_header(grid, is_header(grid.row(0))) if header is None else header
             grid = grid.with_header() if header else grid.without_header()
         if len(grid) == 0:
             raise InputError("It has a header but no rows.")
-        key = _node_column(grid) if node is None else find_column(grid.names, node)
+        key = node_column(grid) if node is None else find_column(grid.names, node)
+        if node is None and graph is not None:
+            grid, key = matching_column(grid, key, set(map(str, graph.nodes)))
         grid = _one_row_each(with_whole_names(_without_total(grid, key), key), key)
+    for k, name in enumerate(grid.names):
+        if alike := look_alikes(
+            filter(is_word, dict.fromkeys(grid.decoded(grid.codes[k, :SAMPLE])))
+        ):
+            grid = grid.noted(f"Kept apart {listed(alike)} in the column {quoted(name)}.")
     return NodeTable(path, grid, tuple(map(_unescaped, grid.column(key))), key, decimal)
-
-
-def _has_header(grid: Grid, has_headings: bool) -> bool:
-    """A first row of words that no other row shares. If it was a node, the join will miss it."""
-    first = grid.row(0)
-    if any(grid.recurs(0, [k]) for k, cell in enumerate(first) if is_word(cell)):
-        return False
-    if has_headings or first[0] == "":
-        return True
-    below = (grid.decoded(column[1:100]) for column in grid.codes)
-    if any(
-        is_word(a) and b and not any(map(is_word, b)) for a, b in zip(first, below, strict=True)
-    ):
-        return True
-    return len(grid) > 1 and not any(map(is_number, first))
-
-
-def _node_column(grid: Grid) -> int:
-    words = [word(name) for name in grid.names]
-    if usual := [words.index(name) for name in _NODES if name in words]:
-        return usual[0]
-    if words[0] == "" and grid.width > 2 and grid.counts_rows(0):
-        names = grid.distinct(grid.codes[1])
-        return int(len(names) == len(grid) and any(map(is_word, names)))
-    return 0
 
 
 def _without_total(grid: Grid, key: int) -> Grid:
@@ -199,4 +186,4 @@ def _unescaped(name: str) -> str:
 
 
 def _loosely(name: str) -> str:
-    return name.casefold().removesuffix(".0").lstrip("0")
+    return loosely(name).removesuffix(".0").lstrip("0")
