@@ -1,6 +1,5 @@
 """The arguments and option groups that the commands share."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter, validators
 
 from graphcert.cli.main import ARGUMENTS
+from graphcert.cli.quoting import shareable
 from graphcert.cli.terminal import describe, warn
 from graphcert.files.graphs import read_graph
 from graphcert.files.results import RESULT_SUFFIXES
@@ -84,7 +84,7 @@ class Output:
 
     def _save(self, result: Result, table: NodeTable | None) -> None:
         failures = []
-        report: Callable[[Result, Path], None] = partial(_save_report, table=table)
+        report: Callable[[Result, Path], None] = partial(self._save_report, table=table)
         wanted = [(self.out, Result.save), (self.proof, _save_proof), (self.report, report)]
         for path, save in wanted:
             if path is not None:
@@ -97,17 +97,18 @@ class Output:
         if failures:
             raise InputError(" ".join(failures))
 
+    def _save_report(self, result: Result, path: Path, table: NodeTable | None) -> None:
+        from graphcert.pictures.report import save_report
+
+        files = [result.graph.file, table and table.path, self.out, self.proof, self.report]
+        command = shareable(ARGUMENTS.get(), [Path(file) for file in files if file])
+        save_report(result, path, command, positions=table)
+
 
 def _save_proof(result: Result, path: Path) -> None:
     from graphcert.proofs import save_proof
 
     save_proof(result, path)
-
-
-def _save_report(result: Result, path: Path, table: NodeTable | None) -> None:
-    from graphcert.pictures.report import save_report
-
-    save_report(result, path, shlex.join(["graphcert", *ARGUMENTS.get()]), positions=table)
 
 
 @Parameter(name="*", group=Group("Reading (needed only where a message asks)", sort_key=3))
@@ -167,10 +168,11 @@ class Reading:
         )
         return graph if table is None else table.join(graph)
 
-    def table(self, path: Path) -> NodeTable:
+    def table(self, path: Path, graph: Graph | None = None) -> NodeTable:
         """Read a node table or a file of labels."""
         return read_table(
             path,
+            graph,
             node=self.node,
             header=self.node_header,
             separator=self.separator,
@@ -178,6 +180,12 @@ class Reading:
             encoding=self.encoding,
             sheet=self.node_sheet,
         )
+
+    def graph_and_table(self, edges: Path, nodes: Path) -> tuple[Graph, NodeTable]:
+        """Read both. Nodes that only the table has join the graph as isolated nodes."""
+        graph = self.graph(edges)
+        table = self.table(nodes, graph)
+        return table.join(graph), table
 
 
 # The defaults in a command's signature.

@@ -36,8 +36,9 @@ def verify(
 
     if (nodes is None) != (value is None):
         raise InputError("To compare the signal, give both --nodes FILE and --value COLUMN.")
-    signal = None if nodes is None or value is None else reading.table(nodes).numbers(value)
-    verdict = verifier.verify(proof, None if graph is None else reading.graph(graph), signal=signal)
+    given = None if graph is None else reading.graph(graph)
+    signal = None if nodes is None or value is None else reading.table(nodes, given).numbers(value)
+    verdict = verifier.verify(proof, given, signal=signal)
     if json:
         print(strict_json(verdict.to_dict()))
     else:
