@@ -151,3 +151,14 @@ def test_slips_in_spelling_are_named(saved):
         read_table(saved("node,x\nO’Neil,1\nbob,2\n")).join(graph)
     table = read_table(saved("node,team\nO'Neil,Red\nbob,red\n"))
     assert "'Red', 'red'" in table.join(graph).notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code,x\nTotal,3\na,1\nb,2\n",
+        '"Notes"\t"Code"\tx\n\t"a"\t1\n\t"b"\t2\n"Total"\t\t3\n"---"\n"Dataset: deaths"\n',
+    ],
+)
+def test_totals_and_footnotes_are_no_nodes(text, saved):
+    assert read_table(saved(text), as_graph([("a", "b")])).numbers("x") == {"a": 1, "b": 2}

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from graphcert.files.grid import Grid
+from graphcert.files.grid import BLANK, Grid
 from graphcert.files.numbers import is_number, is_word
 from graphcert.problems.columns import word
 from graphcert.problems.errors import InputError
@@ -49,11 +49,7 @@ def matching_column(grid: Grid, usual: int, nodes: set[str]) -> tuple[Grid, int]
     if 2 * found(usual) > len(nodes) and not row_numbers:
         return grid, usual
     # A column of counts may hold every small number, but holds some of them twice.
-    keys = [
-        k
-        for k in range(grid.width)
-        if 2 * found(k) > len(nodes) and len(grid.used(grid.codes[k])) == len(grid)
-    ]
+    keys = [k for k in range(grid.width) if 2 * found(k) > len(nodes) and _all_differ(grid, k)]
     most = max(map(found, keys), default=0)
     best = [k for k in keys if found(k) == most]
     if any(not np.array_equal(grid.codes[k], grid.codes[best[0]]) for k in best):
@@ -65,3 +61,8 @@ def matching_column(grid: Grid, usual: int, nodes: set[str]) -> tuple[Grid, int]
         return grid, usual
     note = f"Took the column {quoted(grid.names[best[0]])} as the names of the nodes."
     return grid.noted(note), best[0]
+
+
+def _all_differ(grid: Grid, k: int) -> bool:
+    filled = grid.codes[k][grid.codes[k] != BLANK]
+    return len(grid.used(filled)) == len(filled)

@@ -148,7 +148,8 @@ def read_table(
         key = node_column(grid) if node is None else find_column(grid.names, node)
         if node is None and graph is not None:
             grid, key = matching_column(grid, key, set(map(str, graph.nodes)))
-        grid = _one_row_each(with_whole_names(_without_total(grid, key), key), key)
+        grid = _without_total(_without_footnotes(grid, key), key)
+        grid = _one_row_each(with_whole_names(grid, key), key)
     for k, name in enumerate(grid.names):
         if alike := look_alikes(
             filter(is_word, dict.fromkeys(grid.decoded(grid.codes[k, :SAMPLE])))
@@ -158,11 +159,20 @@ def read_table(
 
 
 def _without_total(grid: Grid, key: int) -> Grid:
-    """A last row of totals would count every case twice."""
-    last = grid.row(-1)
-    if len(grid) > 2 and _TOTAL.fullmatch(last[key] or last[0]):
-        return grid.rows(slice(-1), f"Skipped the row of totals, {grid.shown(-1)}.")
+    """A first or last row of totals would count every case twice."""
+    for i, others in ((-1, slice(-1)), (0, slice(1, None))):
+        row = grid.row(i)
+        if len(grid) > 2 and _TOTAL.fullmatch(row[key] or row[0]):
+            return grid.rows(others, f"Skipped the row of totals, {grid.shown(i)}.")
     return grid
+
+
+def _without_footnotes(grid: Grid, key: int) -> Grid:
+    """The last rows with only a first cell, where that is not the name: CDC WONDER's notes."""
+    end = len(grid) - int(np.argmax(grid.codes[1:, ::-1].any(axis=0))) if key else len(grid)
+    if end == len(grid):
+        return grid
+    return grid.rows(slice(end), f"Skipped the footnote {listed(grid.column(0)[end:], 2)}.")
 
 
 def _one_row_each(grid: Grid, key: int) -> Grid:
