@@ -50,8 +50,8 @@ def cluster(
     if no_bound and output.proof:
         raise InputError("--no-bound proves nothing, so there would be no --proof to save.")
     output.check(edges, nodes, labels)
-    table = reading.table(path) if (path := labels or nodes) else None
-    graph = reading.graph(edges, table)
+    path = labels or nodes
+    graph, table = reading.graph_and_table(edges, path) if path else (reading.graph(edges), None)
     with gap_bar("Proving", 1e-4) as callback:
         options: dict[str, Any] = {
             "model": model,

@@ -150,9 +150,9 @@ class Reading:
     sheet: str | None = None
     node_sheet: str | None = None
 
-    def graph(self, path: Path, table: NodeTable | None = None) -> Graph:
-        """Read the graph. Nodes that only `table` has join it as isolated nodes."""
-        graph = read_graph(
+    def graph(self, path: Path) -> Graph:
+        """Read the graph."""
+        return read_graph(
             path,
             source=self.source,
             target=self.target,
@@ -166,7 +166,6 @@ class Reading:
             encoding=self.encoding,
             sheet=self.sheet,
         )
-        return graph if table is None else table.join(graph)
 
     def table(self, path: Path, graph: Graph | None = None) -> NodeTable:
         """Read a node table or a file of labels."""

@@ -46,8 +46,7 @@ def scan(
     from graphcert.workflows.hotspots.scan import scan
 
     output.check(edges, nodes)
-    table = reading.table(nodes)
-    graph = reading.graph(edges, table)
+    graph, table = reading.graph_and_table(edges, nodes)
 
     def column(name: str | None) -> object:
         return None if name is None else table.numbers(name)

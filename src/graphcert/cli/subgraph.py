@@ -32,8 +32,7 @@ def subgraph(
     from graphcert.workflows.subgraph import subgraph
 
     output.check(edges, nodes)
-    table = reading.table(nodes)
-    graph = reading.graph(edges, table)
+    graph, table = reading.graph_and_table(edges, nodes)
     with gap_bar("Solving", tol) as callback:
         result = subgraph(
             graph,

@@ -4,7 +4,6 @@ Job k draws from the k-th child of the seed and results come back in order, so t
 neither on the backend nor on the number of workers.
 """
 
-import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from graphcert.problems.errors import GraphcertError
-from graphcert.problems.problem import positive, valid_seed, whole
+from graphcert.problems.problem import seconds_allowed, valid_seed, whole
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -46,7 +45,7 @@ def run_seeded(
         time_limit: Seconds, checked after each job.
         each: Called with every outcome, in order, as it arrives; for example to save it.
     """
-    seconds = math.inf if time_limit is None else positive(time_limit, "The time limit")
+    seconds = seconds_allowed(time_limit)
     deadline = time.monotonic() + seconds
     seed = valid_seed(seed)
     workers = None if workers is None else whole(workers, "The number of workers", least=1)

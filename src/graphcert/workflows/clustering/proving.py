@@ -87,8 +87,8 @@ def _problem(result: ClusterResult) -> PartitionProblem:
     return result.problem
 
 
-def _time_limit(request: Request) -> float | None:
-    return None if request.deadline == math.inf else max(request.seconds_left, 1e-3)
+def _time_limit(request: Request) -> float:
+    return max(request.seconds_left, 1e-3)
 
 
 def _may_go_on(result: ClusterResult, request: Request) -> bool:

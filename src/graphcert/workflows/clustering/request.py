@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphcert.problems.errors import InputError
 from graphcert.problems.partition import Model
-from graphcert.problems.problem import positive, valid_seed, whole
+from graphcert.problems.problem import seconds_allowed, valid_seed, whole
 from graphcert.solvers.driver import Callback
 from graphcert.workflows.solving import SOLVERS
 
@@ -36,9 +36,7 @@ def checked(request: Request, time_limit: float | None) -> Request:
     if request.n_clusters is not None:
         whole(request.n_clusters, "n_clusters", 1)
     valid_seed(request.seed)
-    if time_limit is None:
-        return request
-    return request._replace(deadline=time.monotonic() + positive(time_limit, "The time limit"))
+    return request._replace(deadline=time.monotonic() + seconds_allowed(time_limit))
 
 
 def check_solver(request: Request, bound: bool) -> None:

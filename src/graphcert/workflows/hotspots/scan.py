@@ -12,7 +12,7 @@ from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import Floats, Ints, frozen
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import Graph, GraphLike
-from graphcert.problems.problem import positive, whole
+from graphcert.problems.problem import seconds_allowed, whole
 from graphcert.workflows.hotspots.inference import Finding, findings, null_statistics
 from graphcert.workflows.hotspots.inputs import read_model
 from graphcert.workflows.hotspots.models import Model
@@ -65,8 +65,7 @@ def scan(
         time_limit: Seconds. After it, or Ctrl-C, the p-values rest on the replicates so far.
         callback: Called with the number of replicates done and the number in all.
     """
-    limit = None if time_limit is None else positive(time_limit, "The time limit")
-    deadline = None if limit is None else time.monotonic() + limit
+    deadline = time.monotonic() + seconds_allowed(time_limit)
     replicates = whole(replicates, "The number of replicates", least=0)
     max_clusters = whole(max_clusters, "max_clusters", least=1)
     columns = {"cases": cases, "population": population, "expected": expected}
@@ -103,9 +102,7 @@ def scan(
     )
 
 
-def _hotspot(
-    graph: Graph, data: Model, rows: Ints, finding: Finding, deadline: float | None
-) -> Hotspot:
+def _hotspot(graph: Graph, data: Model, rows: Ints, finding: Finding, deadline: float) -> Hotspot:
     members, inclusion = finding.outline
     positions = frozen(rows[members][np.argsort(-inclusion[members], kind="stable")])
     observed, exposure = (float(x[positions].sum()) for x in (data.observed, data.exposure))
@@ -134,5 +131,5 @@ def _certify(
     return certify(graph, data.residuals(data.observed), inclusion, positions, seconds)
 
 
-def _seconds_until(deadline: float | None) -> float | None:
-    return None if deadline is None else max(deadline - time.monotonic(), MOMENT)
+def _seconds_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), MOMENT)
