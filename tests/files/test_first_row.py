@@ -25,7 +25,6 @@ def as_text(edges):
     ("header", "form", "edges"),
     [
         ("employee,manager", "{},{}", NAMED),
-        ("Employee,Manager", "{},{}", NAMED),
         ("employee,manager", "{},{}", [*NAMED, ("Gus", "Hal")]),
         ("employee,manager,relation", "{},{},reports", NAMED),
         ("id,user,friend", "{i},{},{}", NAMED),
@@ -43,6 +42,7 @@ def test_the_other_rows_show_that_the_first_is_no_edge(header, form, edges, save
 @pytest.mark.parametrize(
     "edges",
     [
+        [("Yan", "Zed"), *NAMED],
         [("Yan", "Zed"), *NAMED, ("Gus", "Hal")],
         [("Yan", "Zed"), *NAMED, ("Gus", "Hal"), ("Hal", "Gus")],
         [("n8", "n9"), *((f"n{u}", f"n{v}") for u, v in NUMBERED)],

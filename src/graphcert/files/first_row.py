@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-
 from graphcert.files.grid import Grid
 from graphcert.files.numbers import is_number, is_word
 from graphcert.problems.columns import Column, named_ends, names_weight, twin_ends, word
@@ -40,7 +38,7 @@ def below_first_row(grid: Grid, header: bool | None, wanted: list[Column]) -> Gr
             "header=)."
         )
     note = (
-        f"Took the first row, {grid.shown(0)}, as a header, since no other row has its words; "
+        f"Took the first row, {grid.shown(0)}, as a header, since no other row is spelled so; "
         "--no-header keeps it as an edge."
     )
     return grid.noted(note).with_header()
@@ -95,24 +93,15 @@ def _numbers_the_columns(grid: Grid) -> bool:
 
 
 def _is_unlike_the_edges(grid: Grid) -> bool:
-    """As an edge, the first row would be a component on its own. Are there others like it?
+    """Whether two of its cells are spelled unlike their columns, as small letters over names.
 
-    Not if every other row shares a cell with another, nor if no other cell is spelled in the
-    way of the first row's. A row with digits, spelled like the others, could well be an edge.
+    A row that is spelled like the others could be an edge, however alone, and is never dropped.
     """
     first = grid.row(0)
     if len(grid) <= _ENOUGH_ROWS or not all(map(is_word, first)):
         return False
-    below = {_pattern(cell) for k in range(grid.width) for cell in grid.sample(k)}
-    if below.isdisjoint(map(_pattern, first)):
-        return True
-    if any(sign.isdigit() for cell in first for sign in cell):
-        return False
-    ends = grid.codes[:2, 1:]
-    # An edge that is listed in both directions is still alone.
-    pairs = np.unique(np.sort(ends, axis=0).astype(np.int64).T @ [len(grid.texts), 1])
-    ends = np.stack(np.divmod(pairs[pairs >= 0], len(grid.texts)))
-    return not (np.bincount(ends.ravel())[ends] == 1).all(axis=0).any()
+    unlike = (_pattern(cell) not in map(_pattern, grid.sample(k)) for k, cell in enumerate(first))
+    return sum(unlike) >= 2
 
 
 def _pattern(text: str) -> str:
