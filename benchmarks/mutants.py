@@ -32,7 +32,16 @@ ROOT = Path(__file__).resolve().parents[1]
 TESTS = [str(ROOT / "tests" / folder) for folder in ("certificates", "proofs")]
 # These two write proofs, and the verifier trusts nothing that they write.
 WRITERS = {"evidence.py", "saving.py"}
-PYTEST_OPTIONS = ["-qq", "--capture=sys", "-p", "no:cacheprovider", "-p", "no:logging"]
+PYTEST_OPTIONS = [
+    "-qq",
+    "--capture=sys",
+    "-p",
+    "no:cacheprovider",
+    "-p",
+    "no:logging",
+    "-p",
+    "no:faulthandler",
+]
 MEMORY = 4 * 2**30
 
 

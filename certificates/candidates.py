@@ -27,6 +27,14 @@ def finite_array(given: Any, name: str, n: int, *, square: bool = True) -> Float
     return array
 
 
+def dimensions(candidate: Any) -> int:
+    """1 for labels and 2 for a matrix."""
+    try:
+        return np.ndim(candidate)
+    except ValueError:
+        raise InputError("The candidate must be labels, or rows of one length.") from None
+
+
 def symmetric_part(given: Any, name: str, n: int) -> Floats:
     """A new, exactly symmetric n×n array."""
     half = finite_array(given, name, n) / 2

@@ -9,7 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from graphcert.certificates.candidates import finite_array, symmetric_part, valid_clusters
+from graphcert.certificates.candidates import (
+    dimensions,
+    finite_array,
+    symmetric_part,
+    valid_clusters,
+)
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.nuclear.strict import StrictDual, strict_bracket
 from graphcert.certificates.spectrum import CHOLESKY, norm_bound
@@ -63,7 +68,7 @@ def _feasible_point(problem: ClusteringProblem, candidate: Any) -> tuple[Point, 
         candidate = np.full(n, -1)
     if isinstance(candidate, Gram):
         return _gram_point(problem, finite_array(candidate.factor, "The factor", n, square=False))
-    if isinstance(candidate, Dense) or np.ndim(candidate) >= 2:
+    if isinstance(candidate, Dense) or dimensions(candidate) >= 2:
         Y = symmetric_part(candidate, "The candidate", n)
         np.clip(Y, 0, 1, out=Y)
         candidate = None if ((Y > 0) & (Y < 1)).any() else as_clusters(Y)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from graphcert.certificates.candidates import finite_array, symmetric_part
+from graphcert.certificates.candidates import dimensions, finite_array, symmetric_part
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
@@ -45,7 +45,7 @@ def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters 
         candidate = Clusters(np.arange(n))
     if isinstance(candidate, Factor):
         return _repaired(problem, finite_array(candidate.vectors, "The factor", n, square=False))
-    if isinstance(candidate, Clusters) or np.ndim(candidate) == 1:
+    if isinstance(candidate, Clusters) or dimensions(candidate) == 1:
         clusters = problem.partition(candidate)
         return clusters, problem.objective(clusters) - problem.rounding
     matrix = symmetric_part(candidate, "The candidate", n)

@@ -56,7 +56,12 @@ def test_a_solution_can_be_checked_again():
 
 @pytest.mark.parametrize(
     ("candidate", "cause"),
-    [(np.full((8, 8), np.nan), "NaN"), (np.eye(7), "8×8"), ([0, 1], "8 nodes")],
+    [
+        (np.full((8, 8), np.nan), "NaN"),
+        (np.eye(7), "8×8"),
+        ([0, 1], "8 nodes"),
+        ([[1], []], "rows"),
+    ],
 )
 def test_unusable_candidates_are_named(candidate, cause):
     with pytest.raises(gc.InputError, match=cause):

@@ -63,7 +63,7 @@ def test_lanczos_agrees_with_cholesky_and_its_evidence_checks_again(monkeypatch)
     assert again.upper <= chance.upper + 1e-9
 
 
-@pytest.mark.parametrize("bad", [np.eye(4), np.full((3, 3), np.nan), "text"])
+@pytest.mark.parametrize("bad", [np.eye(4), np.full((3, 3), np.nan), "text", [[1], []]])
 def test_bad_points_are_refused(bad):
     problem = PartitionProblem(named.path(3))
     with pytest.raises(InputError, match="candidate"):
