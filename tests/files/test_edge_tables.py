@@ -220,6 +220,7 @@ def test_an_option_settles_a_doubtful_header(saved):
         (CLEAN + "Doe, A,7\n", "'Doe,A,7' has more cells"),
         ("1 2\n2 3\n3 4 5\n", "has more cells"),
         (CLEAN + "007\n", "lacks an end"),
+        ("source,target\na,\nb,\na,\n", "lacks an end"),
         (CLEAN + '"open,7\nNA,7\n', "quote that is not closed"),
         ("source,target,weight\na,b,\nb,c,1\n", "from 'a' to 'b' has a blank"),
         ("source,target,weight\na,b,-1\n", "not negative"),

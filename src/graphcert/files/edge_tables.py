@@ -177,13 +177,14 @@ def _refuse_leading_key(grid: Grid) -> None:
 
 
 def _without_lone_nodes(grid: Grid, s: int, t: int, notes: list[str]) -> Grid:
-    """A row with one name lists an isolated node. If it has edges or data, an end is missing."""
+    """A row with one name lists an isolated node. If it recurs or has data, an end is missing."""
     whole = (grid.codes[s] != BLANK) & (grid.codes[t] != BLANK)
     rows = np.flatnonzero(~whole)
     lone: Ints = np.maximum(grid.codes[s, rows], grid.codes[t, rows])
     unsplit = [any(sign in name for sign in ";\t|") for name in grid.decoded(lone)]
     broken = np.isin(lone, grid.codes[[s, t]][:, whole]) | (lone == BLANK) | unsplit
     broken |= np.count_nonzero(grid.codes[:, rows], axis=0) > 1
+    broken |= np.bincount(lone)[lone] > 1
     if not named_ends(grid.names) and 2 * len(rows) > len(grid):
         raise InputError(f"Edges need two columns, but most rows have one: {grid.shown(rows[0])}.")
     if broken.any():
