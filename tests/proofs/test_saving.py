@@ -231,3 +231,10 @@ def test_real_data(real_data, round_trip):
     cases = gc.read_table(folder / "nodes.csv").numbers("cases")
     result = gc.subgraph(folder / "edges.csv", cases, root="skye-lochalsh", gamma=0.3)
     assert round_trip(result, folder / "edges.csv", signal=cases)
+
+
+def test_a_solutions_proof_is_as_narrow_as_its_bracket(tmp_path):
+    problem = gc.PartitionProblem(gc.problems.named.star(7), "planted", 0.5)
+    for solution in (gc.solve(problem), gc.solve(gc.testing.awkward_problem("partition", 100360))):
+        gc.save_proof(solution, tmp_path / "proof")
+        assert gc.verify(tmp_path / "proof").upper <= solution.upper + 1e-9

@@ -62,7 +62,11 @@ def drafts(
     else:
         raise InputError(f"There is no proof file for a {type(problem).__name__}.")
     for kind in kinds:
-        yield kind._replace(arrays=answer | kind.arrays, parameters=parameters | kind.parameters)
+        # A solution's claim is its bracket, which must not be traded for the labels' exactness.
+        if not (kind.only_if_optimal and isinstance(result, Bracket)):
+            yield kind._replace(
+                arrays=answer | kind.arrays, parameters=parameters | kind.parameters
+            )
 
 
 def _triangle(matrix: Floats) -> Floats:
