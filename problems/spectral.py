@@ -1,11 +1,13 @@
-"""A spectral guess at the clusters. It only serves to choose weights, and proves nothing."""
+"""Eigenpairs, and a spectral guess at the clusters. All are estimates, and prove nothing."""
 
 import math
 import warnings
 from collections.abc import Callable
 from numbers import Integral
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 
 from graphcert.problems.arrays import Floats, Ints
@@ -21,13 +23,25 @@ MOST_CLUSTERS = 128
 LLOYD_STEPS = 10
 
 
+def eigenpairs(matrix: NDArray[Any]) -> tuple[Floats, Floats]:
+    """All eigenpairs of a symmetric matrix, from the least up, in the matrix's own precision."""
+    try:
+        # NumPy's LAPACK shares its threads with our matrix products, but works only in float64.
+        if matrix.dtype == np.float64:
+            return np.linalg.eigh(matrix)
+        return linalg.eigh(matrix, driver="evd", check_finite=False)
+    except np.linalg.LinAlgError:
+        # Divide and conquer can fail on many equal eigenvalues, as a star has. QR does not.
+        return linalg.eigh(matrix, driver="ev")
+
+
 def top_eigenpairs(
     product: Callable[[Floats], Floats], n: int, count: int
 ) -> tuple[Floats, Floats]:
     """Estimates of the largest eigenpairs of a symmetric operator on n×k arrays, largest first."""
     require_memory(100 * n * count, "The spectral guess", "Give the weights, or fewer clusters.")
     if n <= max(DENSE_SIZE, 5 * count):
-        values, vectors = np.linalg.eigh(product(np.eye(n)))
+        values, vectors = eigenpairs(product(np.eye(n)))
     else:
         from scipy.sparse.linalg import lobpcg
 

@@ -5,12 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 
 from graphcert.certificates.candidates import dimensions, finite_array, symmetric_part
 from graphcert.problems.arrays import EPS, Floats, frozen
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
+from graphcert.problems.spectral import eigenpairs
 
 # An n×p array, in single or double precision.
 Vectors: TypeAlias = NDArray[Any]
@@ -49,7 +49,7 @@ def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters 
         clusters = problem.partition(candidate)
         return clusters, problem.objective(clusters) - problem.rounding
     matrix = symmetric_part(candidate, "The candidate", n)
-    values, vectors = eigh(matrix, driver="evd", check_finite=False)
+    values, vectors = eigenpairs(matrix)
     kept = values > n * EPS * abs(values[-1])
     repaired = _repaired(problem, vectors[:, kept] * np.sqrt(values[kept]))
     # Near an integral optimum, rounding loses less than repairing.

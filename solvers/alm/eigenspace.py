@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import eigh
 
 from graphcert.problems.arrays import Floats
+from graphcert.problems.spectral import eigenpairs
 
 # Eigenvectors followed beyond those kept, so that one that crosses the threshold is seen. With
 # fewer than about 12, hard instances took more steps than the cheaper steps saved.
@@ -34,9 +34,7 @@ class Eigenspace:
         """
         if exact or self.basis is None:
             precision = np.float32 if single and not exact else np.float64
-            values, vectors = eigh(
-                M.T.astype(precision), driver="evd", overwrite_a=True, check_finite=False
-            )
+            values, vectors = eigenpairs(M.astype(precision, copy=False))
         else:
             values, vectors = _rayleigh_ritz(M, self.basis)
         excess = self.excess(values)
@@ -51,5 +49,5 @@ class Eigenspace:
 def _rayleigh_ritz(M: Floats, basis: Floats) -> tuple[Floats, Floats]:
     """The best approximations to eigenpairs in the span of the basis and its image."""
     space = np.linalg.qr(np.hstack([basis, M @ basis]))[0]
-    values, rotation = np.linalg.eigh(space.T @ (M @ space))
+    values, rotation = eigenpairs(space.T @ (M @ space))
     return values, space @ rotation

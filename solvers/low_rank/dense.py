@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from scipy.linalg import eigh, eigvalsh
+from scipy.linalg import eigvalsh
 
 from graphcert.certificates.closed_form.partition import inverse_root
 from graphcert.certificates.partition.checker import check
@@ -23,6 +23,7 @@ from graphcert.problems.goal import Goal
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
+from graphcert.problems.spectral import eigenpairs
 from graphcert.solvers.low_rank.ascent import Ascent
 
 # From a search over social, citation and planted graphs. θ = 0.3 oscillates at this momentum.
@@ -110,7 +111,7 @@ class DenseBound:
         V = self._ascent.vectors
         diagonal = np.einsum("ii->i", Z)
         diagonal -= row_products(V, Z @ (V * self._lengths)) * self._inverse[:, 0]
-        values, vectors = eigh(Z, driver="evd", check_finite=False)
+        values, vectors = eigenpairs(Z)
         rising = (vectors[:, values > 0] * np.sqrt(values[values > 0]))[:, ::-1].copy()
         Z -= rising @ rising.T
         diagonal -= MARGIN * np.abs(values).max()

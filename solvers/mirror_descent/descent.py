@@ -30,7 +30,7 @@ from graphcert.certificates.subgraph.slack import (
     width,
 )
 from graphcert.problems.arrays import EPS, Floats
-from graphcert.problems.spectral import norm_estimate
+from graphcert.problems.spectral import eigenpairs, norm_estimate
 from graphcert.problems.subgraph import Sparse, SubgraphProblem
 
 StepRule: TypeAlias = Literal["local", "adaptive", "textbook"]
@@ -72,7 +72,7 @@ def gradient(
     n = problem.graph.n_nodes
     P = problem.P(factor / math.sqrt(delta), factored=True)
     if n <= DENSE_SIZE:
-        values, vectors = np.linalg.eigh(problem.C / norm + P.toarray())
+        values, vectors = eigenpairs(problem.C / norm + P.toarray())
     else:
         from scipy.sparse.linalg import LinearOperator, eigsh
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from graphcert.problems.arrays import Floats
+from graphcert.problems.spectral import eigenpairs
 from graphcert.problems.subgraph import Sparse
 
 # The error of the series, relative to the largest value of the exponential.
@@ -18,7 +19,7 @@ ACCURACY = 1e-5
 
 def exact_exponential(H: Sparse) -> tuple[Floats, float]:
     """By an eigendecomposition, in cubic time."""
-    values, vectors = np.linalg.eigh(H.toarray())
+    values, vectors = eigenpairs(H.toarray())
     weights = np.exp(values[0] - values)
     return vectors * np.sqrt(weights / weights.sum()), -float(values[0])
 

@@ -10,6 +10,7 @@ from graphcert.certificates.nuclear.strict import StrictDual
 from graphcert.problems import named, planted_partition, working_weights
 from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters
+from graphcert.problems.spectral import eigenpairs
 from graphcert.solvers.alm.nuclear import alm
 from graphcert.testing.reference import reference_cases
 from graphcert.testing.strategies import clustering_problems
@@ -121,3 +122,15 @@ def test_extrapolation_does_not_leave_an_asymmetric_dual_point():
         graph = planted_partition([6, 4], 0.8, 0.3, seed=seed).graph
         steps = alm(gc.ClusteringProblem(graph, 0.25, 2), Goal())
         assert min(b.upper - b.lower for b in islice(steps, 1500) if b) < 1e-9
+
+
+def test_a_spectrum_that_defeats_divide_and_conquer():
+    problem = gc.testing.awkward_problem("partition", 4740)
+    ours, oracle = gc.solve(problem), gc.solve(problem, "scs")
+    assert ours.status == "optimal"
+    assert ours.upper == pytest.approx(oracle.upper, rel=1e-5)
+
+
+def test_eigenpairs_survive_a_failure_of_the_quick_method(monkeypatch):
+    monkeypatch.setattr(np.linalg, "eigh", lambda _: np.linalg.cholesky(-np.eye(2)))
+    assert eigenpairs(np.array([[2.0, 1], [1, 2]]))[0] == pytest.approx([1, 3])

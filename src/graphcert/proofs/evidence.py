@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh, eigvalsh
+from scipy.linalg import eigvalsh
 
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.closed_form.partition import certify_partition, cluster_links
@@ -21,6 +21,7 @@ from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Bracket
+from graphcert.problems.spectral import eigenpairs
 from graphcert.problems.subgraph import SubgraphProblem
 from graphcert.proofs.definite import MAX_CHOLESKY_NODES
 from graphcert.proofs.objective import projector
@@ -152,7 +153,7 @@ def _nuclear_answer(point: Any) -> Parts:
     if isinstance(point, Clusters):
         return {"labels": point.labels}
     Y = np.clip(point.matrix(), 0, 1)
-    values, vectors = eigh(Y, driver="evd", check_finite=False)
+    values, vectors = eigenpairs(Y)
     N = (vectors * np.maximum(-values, 0)) @ vectors.T
     N += 4 * _room(len(Y), float(np.abs(values).sum())) * np.eye(len(Y))
     return {"Y": _triangle(Y), "N": _triangle(N)}

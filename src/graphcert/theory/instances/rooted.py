@@ -17,6 +17,7 @@ from graphcert.certificates.subgraph.resistance import effective_resistances
 from graphcert.problems.arrays import Bools, Floats, frozen
 from graphcert.problems.errors import InputError, TooLargeError
 from graphcert.problems.graph import Graph
+from graphcert.problems.spectral import eigenpairs
 from graphcert.theory.claims import Verdict, semidefinite
 from graphcert.theory.exact import Matrix, Number, inverse, rational
 from graphcert.theory.instances.graphs import OnGraph
@@ -124,7 +125,7 @@ class Rooted(OnGraph):
             return 1.0, v
         scale = self.currents[rows].astype(float) ** -0.5
         grounded = self.grounded(self.L_G()).astype(float)
-        values, vectors = np.linalg.eigh(grounded * np.outer(scale, scale))
+        values, vectors = eigenpairs(grounded * np.outer(scale, scale))
         v[rows] = scale * vectors[:, 0]
         return math.sqrt(2 * max(values[0], 0)), v / np.abs(v).max()
 
