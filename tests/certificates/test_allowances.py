@@ -10,8 +10,9 @@ import pytest
 
 import graphcert as gc
 from graphcert.certificates.nuclear import checker, conditions, strict
-from graphcert.certificates.partition import dual
-from graphcert.certificates.subgraph import slack, witnesses
+from graphcert.certificates.partition import cluster_dual, dual, primal
+from graphcert.certificates.spectrum import lanczos_estimates
+from graphcert.certificates.subgraph import lower, slack, witnesses
 from graphcert.problems import named
 from graphcert.problems.points import Clusters
 
@@ -106,3 +107,64 @@ def test_a_ratio_bound_allows_for_the_terms_that_cancel():
     ratios = matrix.sum(axis=1)
     error = gamma(N) * np.abs(matrix[ratios.argmax()]).sum()
     assert witnesses._collatz_wielandt(problem, y, np.ones(N)) - ratios.max() >= error
+
+
+@pytest.mark.parametrize("case", ["diagonal", "top", "objective"])
+def test_each_part_of_a_dense_partition_bound_has_its_allowance(monkeypatch, case):
+    problem = gc.PartitionProblem(named.complete(N), "planted", 1.0)
+    big, B = 2.0**20, problem.B
+    Z, top, error = {
+        # A sum of N terms; one product and three additions; the rounding of B's entries.
+        "diagonal": (np.diag(-big * (np.arange(N) > 0)), 0.0, gamma(N - 1) * (N - 1) * big),
+        "top": (np.full((N, N), big), N * big, gamma(4) * N * N * big),
+        "objective": (B, 0.0, U * N * (N - 1)),
+    }[case]
+    monkeypatch.setattr(dual, "largest_eigenvalue_bound", lambda *_: top)
+    true = np.where(np.eye(N), B - Z, np.maximum(B - Z, 0)).sum() + N * top
+    assert dual.dense_bound(problem, Z).upper - true >= error
+
+
+@pytest.mark.parametrize(("given", "shift"), [(0, 0), (-128, 0), (0, 2**20), (0, -(2**20))])
+def test_a_cluster_dual_allows_for_each_row(monkeypatch, given, shift):
+    monkeypatch.setattr(cluster_dual, "largest_eigenvalue_bound", lambda *_: float(shift))
+    monkeypatch.setattr(cluster_dual, "row_scales", lambda *_: np.ones(N))
+    problem = gc.PartitionProblem(named.cycle(N), "planted", 0.5)
+    point = cluster_dual.ClusterDual(Clusters(np.arange(N) // 2), np.full(N, float(given)))
+    bound = cluster_dual.cluster_bound(problem, point)
+    # A row of the operator is a sum of N terms. The stored diagonal must allow for it too.
+    error = gamma(N) * (problem.strengths + abs(given) + abs(shift))
+    assert (bound.dual.diagonal - (given + shift) >= error).all()
+
+
+@pytest.mark.parametrize("columns", [1, 1024])
+def test_a_factor_allows_for_its_inner_products(columns):
+    problem = gc.PartitionProblem(named.complete(2), "planted", 0.5)
+    point, value = primal._repaired(problem, np.eye(2, columns) if columns > 1 else np.ones((2, 1)))
+    Y = point.matrix()
+    # Each entry of Y is a sum over the columns.
+    assert (problem.B * Y).sum() - value >= gamma(columns) * np.abs(problem.B).sum()
+
+
+def test_a_zero_lanczos_residual_still_allows_for_rounding():
+    # The Ritz value is an inner product with a normalised vector: three roundings at least.
+    assert next(lanczos_estimates(lambda vector: vector, 1, 0)).upper - 1 >= gamma(3)
+
+
+@pytest.mark.parametrize("entry", [2.0**20, -(2.0**20)])
+def test_a_strict_dual_allows_for_its_largest_entry(monkeypatch, entry):
+    # One rounding of that entry moves the norm by u |entry|.
+    monkeypatch.setattr(strict, "cholesky_bound", lambda *_, sign: 1 - U * abs(entry) / 2)
+    problem = gc.ClusteringProblem(named.empty(2), 2**24, 2**24)
+    Z = np.array([[1, entry], [entry, 1]])
+    clusters = Clusters(np.arange(2))
+    assert strict.strict_bracket(problem, clusters, Z) is None
+    monkeypatch.setattr(strict, "cholesky_bound", lambda *_, sign: 0.5)
+    assert strict.strict_bracket(problem, clusters, Z) is not None
+
+
+def test_a_failed_repair_is_repaired_again(monkeypatch):
+    problem = gc.SubgraphProblem(named.path(3), np.ones(3), root=0, gamma=0.1)
+    good = lower.repaired_point(problem, np.ones(3))
+    repairs = iter([[witnesses.RankOne(good.m, np.zeros(3))], [good]])
+    monkeypatch.setattr(lower, "_repairs", lambda *_: next(repairs))
+    assert lower.repaired_point(problem, np.ones(3)) is good
