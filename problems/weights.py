@@ -7,6 +7,7 @@ import numpy as np
 
 from graphcert.problems.align import NodeValues, node_labels
 from graphcert.problems.arrays import Floats
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.convert import as_graph
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
@@ -57,6 +58,7 @@ def theorem_margin(n: float, K: float, p: float, q: float) -> float:
     return min(0.25 - q, p - q - 16 * math.log(n) ** 2 * math.sqrt(p * n) / K)
 
 
+@one_blas_pool
 def working_weights(
     graph: GraphLike,
     labels: NodeValues = None,

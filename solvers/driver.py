@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TypeAlias
 
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.figures import at_least
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.solution import Bracket, Progress, Solution, Status
@@ -20,6 +21,7 @@ _MESSAGES: dict[Status, str] = {
 }
 
 
+@one_blas_pool
 def drive(
     name: str,
     steps: Steps,

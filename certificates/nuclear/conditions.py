@@ -23,6 +23,7 @@ from graphcert.certificates.nuclear.proposition_2 import Construction
 from graphcert.certificates.spectrum import norm_bound
 from graphcert.problems.align import NodeValues
 from graphcert.problems.arrays import EPS, Floats, frozen
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.errors import InputError
 from graphcert.problems.markup import card
@@ -101,6 +102,7 @@ class ConditionsReport:
         return card(title, {}, self.explain(), rows, ("", "Condition", "Value", "Limit", "Verdict"))
 
 
+@one_blas_pool
 def four_conditions(
     problem: ClusteringProblem,
     labels: NodeValues,

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphcert.files.opening import FilePath
 from graphcert.files.writing import atomic_write, check_output
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.errors import InputError
 from graphcert.problems.solution import Bracket
 from graphcert.proofs.arithmetic import Rejected, rounded_down, rounded_up
@@ -39,6 +40,7 @@ def save_proof(result: Result | Bracket, path: FilePath) -> None:
         write(proof, stream)
 
 
+@one_blas_pool
 def proof_of(result: Any) -> Proof:
     """The first draft that passes, with the claim that it was found to prove."""
     bracket = result if isinstance(result, Bracket) else result.solution

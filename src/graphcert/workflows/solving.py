@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.errors import InputError
 from graphcert.problems.goal import Goal
 from graphcert.problems.names import counted
@@ -44,6 +45,7 @@ SOLVERS = {
 }
 
 
+@one_blas_pool
 def check(
     problem: Problem,
     candidate: Any,

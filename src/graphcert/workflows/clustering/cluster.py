@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.convert import as_graph
 from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
@@ -82,6 +83,7 @@ def _labels_only(graph: Graph, request: Request) -> ClusterResult:
     return _result(graph, names, select(names.graph, request, effort), request)
 
 
+@one_blas_pool
 def _with_proof(graph: Graph, request: Request) -> ClusterResult:
     names, choice, result = ByName(graph), None, None
     # Half of a time limit is kept for the bound.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from graphcert.problems.align import OUTLIER, NodeValues, node_labels
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.convert import as_graph
 from graphcert.problems.graph import GraphLike
 from graphcert.problems.names import counted
@@ -61,6 +62,7 @@ class Judgement(ClusterResult):
         return {"optimal": self.optimal, **super().to_dict(), "better": better}
 
 
+@one_blas_pool
 def judge(
     graph: GraphLike,
     labels: NodeValues,

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from graphcert.certificates.nuclear.checker import check
+from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.figures import interval
 from graphcert.problems.goal import Goal
@@ -27,6 +28,7 @@ LEAST_TOL, MOST_TOL, ROUNDING_SHARE = 1e-4, 1e-2, 0.05
 ATTEMPTS = 8
 
 
+@one_blas_pool
 def cluster_nuclear(
     graph: Graph,
     n_clusters: int | None,
