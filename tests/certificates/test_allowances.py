@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import graphcert as gc
+from graphcert.certificates import spectrum
+from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.nuclear import checker, conditions, strict
 from graphcert.certificates.partition import cluster_dual, dual, primal
-from graphcert.certificates.spectrum import lanczos_estimates
 from graphcert.certificates.subgraph import lower, slack, witnesses
 from graphcert.problems import named
 from graphcert.problems.points import Clusters
@@ -31,7 +32,7 @@ def test_a_dense_point_allows_for_the_error_of_every_eigenvalue():
     assert checker._dense_value(problem, np.ones((N, N))) - N >= N * gamma(N) * N
 
 
-@pytest.mark.parametrize("rank", [1, 64])
+@pytest.mark.parametrize("rank", [1, 64, 4096])
 def test_a_gram_point_allows_for_the_terms_that_cancel(rank):
     problem = gc.ClusteringProblem(named.complete(N), 1, 1)
     factor = np.full((N, rank), (1 - 2.0**-8) / rank**0.5)
@@ -86,9 +87,10 @@ def test_a_dense_partition_bound_allows_for_its_sums(monkeypatch, on, off):
 
 @pytest.mark.parametrize("top", [0.0, 2.0**20])
 @pytest.mark.parametrize("delta", [2.0**-20, 2.0**40])
-def test_a_slack_bracket_allows_for_its_products(monkeypatch, top, delta):
+@pytest.mark.parametrize("conductance", [0.5, 32])
+def test_a_slack_bracket_allows_for_its_products(monkeypatch, top, delta, conductance):
     monkeypatch.setattr(slack, "_top_bound", lambda *_: top)
-    problem = gc.SubgraphProblem(named.cycle(N), np.ones(N), root=0, gamma=0.5)
+    problem = gc.SubgraphProblem(named.cycle(N), np.ones(N), root=0, gamma=conductance)
     bracket = slack.slack_bracket(problem, delta, np.ones(N), np.zeros(N))
     # ⟨C,M⟩ = ‖C‖ = N. The value, the unit vector and the matrix each come from sums of N terms.
     price = N * top / delta
@@ -124,7 +126,9 @@ def test_each_part_of_a_dense_partition_bound_has_its_allowance(monkeypatch, cas
     assert dual.dense_bound(problem, Z).upper - true >= error
 
 
-@pytest.mark.parametrize(("given", "shift"), [(0, 0), (-128, 0), (0, 2**20), (0, -(2**20))])
+@pytest.mark.parametrize(
+    ("given", "shift"), [(0, 0), (-128, 0), (-2048, 0), (0, 2**20), (0, -(2**20))]
+)
 def test_a_cluster_dual_allows_for_each_row(monkeypatch, given, shift):
     monkeypatch.setattr(cluster_dual, "largest_eigenvalue_bound", lambda *_: float(shift))
     monkeypatch.setattr(cluster_dual, "row_scales", lambda *_: np.ones(N))
@@ -147,7 +151,7 @@ def test_a_factor_allows_for_its_inner_products(columns):
 
 def test_a_zero_lanczos_residual_still_allows_for_rounding():
     # The Ritz value is an inner product with a normalised vector: three roundings at least.
-    assert next(lanczos_estimates(lambda vector: vector, 1, 0)).upper - 1 >= gamma(3)
+    assert next(spectrum.lanczos_estimates(lambda vector: vector, 1, 0)).upper - 1 >= gamma(3)
 
 
 @pytest.mark.parametrize("entry", [2.0**20, -(2.0**20)])
@@ -168,3 +172,105 @@ def test_a_failed_repair_is_repaired_again(monkeypatch):
     repairs = iter([[witnesses.RankOne(good.m, np.zeros(3))], [good]])
     monkeypatch.setattr(lower, "_repairs", lambda *_: next(repairs))
     assert lower.repaired_point(problem, np.ones(3)) is good
+
+
+def test_a_rank_one_value_allows_for_its_sums():
+    problem = gc.SubgraphProblem(named.complete(N), np.ones(N), root=0, gamma=0.125)
+    point = witnesses.RankOne(np.ones(N), 1.0 * (np.arange(N) > 0))
+    # In (xᵀm)²/mᵀm = N, one sum of N terms counts twice and another once.
+    assert gamma(3 * N) * N <= N - witnesses.lower_bound(problem, point) < 1
+
+
+@pytest.mark.parametrize(("share", "feasible"), [(0.5, False), (2.0**100, True)])
+def test_a_demand_that_underflows_still_counts(share, feasible):
+    problem = gc.SubgraphProblem(named.path(2), np.ones(2), root=0, gamma=2.0**40)
+    # The point is feasible if m_0 ≥ τ m_1, but m_1 y_1 rounds to 0 before τ multiplies it.
+    small = 2.0**-540
+    point = witnesses.RankOne(np.array([share * problem.tau, 1]) * small, np.array([0, small]))
+    assert (witnesses.lower_bound(problem, point) > -np.inf) == feasible
+
+
+def ratio_bound_on_an_edge(conductance, c, y):
+    """The bound for w = 1 and C = diag(0, c), and the exact gain and loss in its second row."""
+    problem = gc.SubgraphProblem(named.path(2), C=np.diag([0, c]), root=0, gamma=conductance)
+    bound = witnesses.upper_bound(problem, witnesses.UpperWitness(np.array([0, y]), np.ones(2)))
+    square = Fraction(y) ** 2
+    return Fraction(bound), Fraction(c) + square / 2, Fraction(problem.tau) * square
+
+
+def test_a_ratio_bound_allows_for_a_loss_that_cancels_the_gain():
+    bound, gain, loss = ratio_bound_on_an_edge(2.0**10, 2.0**19 + 1, 1.0)
+    # The gain and the loss each pass through four roundings or more.
+    assert bound - (gain - loss) >= gamma(4) * (gain + loss)
+
+
+def test_a_ratio_bound_allows_for_a_square_that_underflows():
+    # y² is 25/16 of the least float and rounds up to 2 of them, an error that τ = 2¹⁹⁹ multiplies.
+    bound, gain, loss = ratio_bound_on_an_edge(2.0**100, 2.0**-873, 1.25 * 2.0**-537)
+    assert bound - (gain - loss) >= Fraction(2) ** (199 - 1075)
+
+
+def test_a_slack_dual_is_scaled_to_within_its_budget(monkeypatch):
+    points, adjoint = [], gc.SubgraphProblem.P
+    monkeypatch.setattr(
+        gc.SubgraphProblem, "P", lambda self, y, **how: points.append(y) or adjoint(self, y, **how)
+    )
+    problem = gc.SubgraphProblem(named.cycle(N), np.ones(N), root=0, gamma=0.5)
+    delta, degree = 2, 2
+    slack.slack_bracket(problem, delta, np.ones(N), (-1.0) ** np.arange(N))
+    # The scale comes from ⟨D,Y⟩, a sum of N terms.
+    assert 1 - delta * degree * sum(Fraction(y) ** 2 for y in points[0]) >= gamma(N)
+
+
+def test_a_slack_bound_allows_for_negative_entries(monkeypatch):
+    monkeypatch.setattr(slack, "_top_bound", lambda *_: 0.0)
+    problem = gc.SubgraphProblem(named.cycle(N), np.ones(N), root=0, gamma=32)
+    y = 2.0**10 * (np.arange(N) > 0)
+    # A row of a product with C + P is a sum of N terms, and P's negative diagonal is the largest.
+    error = gamma(N) * abs(problem.P(y, factored=True)).sum(axis=1).max()
+    assert slack.slack_bracket(problem, 2.0**-40, np.ones(N), y).upper >= error
+
+
+def test_a_lanczos_bound_allows_for_every_step(monkeypatch):
+    steps = 32
+    monkeypatch.setattr(
+        spectrum, "_last_crossing", lambda ritz, _: ritz[-1] if len(ritz) == steps else np.inf
+    )
+    *_, last = spectrum.lanczos_estimates(lambda vector: np.arange(N) * vector, N, 0, steps)
+    # The eigenvalues of a k×k matrix may each be off by k u times its norm.
+    assert gamma(steps) * last.lower <= last.upper - last.lower < 1
+
+
+@pytest.mark.parametrize("n", [2, N])
+@pytest.mark.parametrize("entry", [1.0, -1.0])
+def test_the_tangent_part_allows_for_the_projection(n, entry):
+    problem = gc.ClusteringProblem(named.complete(n), 1, 1)
+    W = np.full((n, n), entry)
+    report = conditions.four_conditions(problem, [0] * n, 0.75, 0.25, 0.5, w=W)
+    # P_T(W) = W, by means of n entries on each side.
+    assert report.conditions[1].value - 1 >= gamma(2 * n)
+
+
+@pytest.mark.parametrize(("margin", "proved"), [(0.25, True), (4 * U, False)])
+def test_a_small_strict_dual_allows_for_its_drift(margin, proved):
+    Z = np.full((2, 2), 2.0**-11)
+    # The drift is about 3/2 and takes three roundings, however small Z is.
+    drift = 3 * (0.5 - Z[0, 0])
+    problem = gc.ClusteringProblem(named.complete(2), Z[0, 0] + drift + margin, 1)
+    clusters = Clusters(np.zeros(2, dtype=int))
+    assert (strict.strict_bracket(problem, clusters, Z) is not None) == proved
+
+
+@pytest.mark.parametrize("c_non_edge", [0.25, 2.0**-20])
+def test_a_closed_form_allows_for_ties_on_the_diagonal(c_non_edge):
+    problem = gc.ClusteringProblem(named.empty(N), 0.5, c_non_edge)
+    bracket = certify_clustering(problem, [-1] * N).bracket
+    # A sign is that of a sum of N terms, and each of the N ones of A weighs λ in it.
+    assert problem.constant - bracket.lower >= gamma(N) * problem.scale * N
+
+
+@pytest.mark.parametrize(("c_edge", "holds"), [(2.0**-10, True), (2.0**-50, False)])
+def test_a_closed_form_is_refused_where_ties_could_hide_the_objective(c_edge, holds):
+    # Ties can hide γ_N λ N = 2⁻⁴³, and the objective is N c_A.
+    problem = gc.ClusteringProblem(named.empty(N), c_edge, 0.25)
+    assert certify_clustering(problem, [-1] * N).holds == holds

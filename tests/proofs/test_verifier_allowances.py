@@ -1,11 +1,16 @@
-"""The verifier refuses a strict dual point that passes only within the a-priori rounding error."""
+"""The verifier allows for the a-priori rounding error, and keeps to the range where that holds."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from flint import fmpq
 
-from graphcert.proofs import nuclear
+from graphcert.proofs import nuclear, partition
+from graphcert.proofs.arithmetic import LARGEST, Rejected, exact, rational
+from graphcert.proofs.definite import Operator
+from graphcert.proofs.multiplier import Links
+from graphcert.proofs.objective import Objective
 
 U = 2.0**-53
 
@@ -51,3 +56,42 @@ def test_the_norm_allows_for_forming_the_difference(monkeypatch, n):
     check_one_cluster(n, 0.25)
     # Rounding P costs u in norm, and rounding W = Z − P costs u ‖W‖_F ≤ u √n.
     assert errors[0] >= U * (1 + n**0.5)
+
+
+def one_edge(weight):
+    """The links of two joined nodes in one group, with B = weight·(A − J/2)."""
+    ends = np.arange(2)
+    B = Objective(
+        ends, ends[::-1], np.full(2, weight), fmpq(1), rational(weight / 2), exact(np.ones(2))
+    )
+    return Links(B, np.zeros(2, dtype=int))
+
+
+@pytest.mark.parametrize(("size", "margin"), [(2.0**20, 1.0), (1.0, 2.0**20)])
+def test_a_dense_bound_allows_for_adding_the_margin(monkeypatch, size, margin):
+    errors = []
+    monkeypatch.setattr(partition, "_margin", lambda _: margin)
+    monkeypatch.setattr(partition, "is_definite", lambda _, error: errors.append(error) or True)
+    links = one_edge(1.0)
+    proof = SimpleNamespace(
+        n=2, symmetric=lambda _: -size * np.eye(2), positions=lambda *_: links.groups
+    )
+    partition._dense_bound(proof, links.B)
+    # P and I − P cost uμ each. The product and the sum round rows of |μP⊥|, which add up to 2μ.
+    assert errors[0] >= U * (size + 6 * margin)
+
+
+def test_tiny_weights_give_no_scale_beyond_the_range_of_the_error_bounds(monkeypatch):
+    scales = []
+    monkeypatch.setattr(Operator, "is_definite", lambda M: scales.append(M.s) or True)
+    weight = 2.0**-400
+    partition._trace_bound(one_edge(weight), exact(np.full(2, weight)), deflated=False)
+    # A larger factor could raise what an underflow loses above its allowance.
+    assert scales[0].max() <= LARGEST
+
+
+def test_a_deflation_beyond_the_range_of_the_error_bounds_is_refused():
+    links, signs = one_edge(1.0), np.zeros(1, dtype=int)
+    links.lifted(links.found, signs, np.full(2, LARGEST))
+    with pytest.raises(Rejected, match="no longer bounded"):
+        links.lifted(links.found, signs, np.full(2, 2 * LARGEST))
