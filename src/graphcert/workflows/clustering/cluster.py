@@ -89,15 +89,18 @@ def _with_proof(graph: Graph, request: Request) -> ClusterResult:
     # Half of a time limit is kept for the bound.
     searching = request._replace(deadline=(time.monotonic() + request.deadline) / 2)
     try:
-        for effort in efforts(graph):
+        for effort in (searches := efforts(graph)):
             choice = select(names.graph, searching, effort, choice)
             result = _result(graph, names, choice, request)
             if choice.interrupted:
                 raise KeyboardInterrupt
+            last = effort is searches[-1] or searching.seconds_left <= 0
+            # Whole components are certified by design, which says nothing for a light search.
+            if choice.structureless and not last:
+                continue
             if request.solver is None and request.seconds_left > 0:
                 result = closed_form(result, request)
-            # Whole components are certified by design, which says nothing for a light search.
-            if (result.certified and not choice.structureless) or searching.seconds_left <= 0:
+            if result.certified or last:
                 break
         assert result is not None
         if not result.certified and request.seconds_left > 0:
