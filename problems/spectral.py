@@ -41,13 +41,14 @@ def top_eigenpairs(
     """Estimates of the largest eigenpairs of a symmetric operator on n×k arrays, largest first."""
     require_memory(100 * n * count, "The spectral guess", "Give the weights, or fewer clusters.")
     if n <= max(DENSE_SIZE, 5 * count):
-        values, vectors = eigenpairs(product(np.eye(n)))
+        pairs: Any = eigenpairs(product(np.eye(n)))
     else:
         from scipy.sparse.linalg import lobpcg
 
         start = np.random.default_rng(0).standard_normal((n, count))
         with warnings.catch_warnings(action="ignore"):
-            values, vectors = lobpcg(product, start, tol=1e-2, maxiter=LOBPCG_STEPS)
+            pairs = lobpcg(product, start, tol=1e-2, maxiter=LOBPCG_STEPS)
+    values, vectors = pairs
     order = np.argsort(-values)[:count]
     return values[order], vectors[:, order]
 
