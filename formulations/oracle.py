@@ -12,7 +12,7 @@ import cvxpy as cp
 
 from graphcert.problems.arrays import Floats
 from graphcert.problems.errors import TooLargeError
-from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.goal import Goal, Steps, time_limit_until
 from graphcert.problems.solution import Bracket
 
 # Clarabel factorises a dense block with (n²/2)² entries for an n×n semidefinite cone.
@@ -76,7 +76,7 @@ def _solve(model: Any, solver: str, settings: dict[str, Any]) -> None:
 
 
 def _settings(solver: str, accuracy: float, goal: Goal) -> dict[str, Any]:
-    seconds = max(goal.seconds_left, 1e-3)
+    seconds = time_limit_until(goal.deadline)
     if solver == "scs":
         # SCS reads a time limit of 0 as none.
         limit = 0 if seconds == inf else seconds

@@ -35,3 +35,8 @@ class Goal:
     @property
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.0)
+
+
+def time_limit_until(deadline: float) -> float:
+    """The time limit to hand to a further step. Never 0, so a late step does the least it can."""
+    return max(deadline - time.monotonic(), 1e-3)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -59,6 +59,10 @@ class Bracket:
     def matrix(self) -> Floats:
         """The feasible point as an n×n array, Y or M, in the order of `problem.graph.nodes`."""
         return frozen(self.primal.matrix())
+
+    def bracket_fields(self) -> dict[str, Any]:
+        """The ends and their evidence by name, to make or amend a `Solution` with."""
+        return {each.name: getattr(self, each.name) for each in fields(Bracket)}
 
     def tightened(self, later: "Bracket") -> "Bracket":
         """The better end of each side, with its evidence. Ties keep this bracket's."""

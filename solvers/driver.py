@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import fields
 from typing import TypeAlias
 
 from graphcert.problems.blas import one_blas_pool
@@ -73,7 +72,7 @@ def drive(
     if status == "stalled" and "stopped" in best.details:
         message += f" {best.details['stopped']}"
     return Solution(
-        **{field.name: getattr(best, field.name) for field in fields(Bracket)},
+        **best.bracket_fields(),
         status=status,
         message=message,
         solver=name,

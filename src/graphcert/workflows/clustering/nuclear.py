@@ -1,7 +1,7 @@
 """Clusters by program (2): choose weights, solve, round, and prove what can be proved."""
 
 import time
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from graphcert.certificates.nuclear.checker import check
 from graphcert.problems.blas import one_blas_pool
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.figures import interval
-from graphcert.problems.goal import Goal
+from graphcert.problems.goal import Goal, time_limit_until
 from graphcert.problems.graph import Graph
 from graphcert.problems.names import counted
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.problem import seconds_allowed
-from graphcert.problems.solution import Bracket, Solution
+from graphcert.problems.solution import Solution
 from graphcert.solvers.alm.exact import exact_proof
 from graphcert.solvers.alm.labels import guess_clusters, paying, round_clusters, with_count
 from graphcert.solvers.alm.memberships import memberships
@@ -56,7 +56,7 @@ def cluster_nuclear(
     value = problem.clustering_objective(clusters)
     proof = exact_proof(problem, clusters, solution, goal)
     if proof is not None:
-        solution = replace(solution, **{f.name: getattr(proof, f.name) for f in fields(Bracket)})
+        solution = replace(solution, **proof.bracket_fields())
     else:
         remarks.append(
             f"The optimum of program (2) lies in {interval(solution.lower, solution.upper)}; "
@@ -85,7 +85,7 @@ def _solve_and_rescale(
 ) -> tuple[ClusteringProblem, Solution, Clusters]:
     problem, last_factor = first, 1.0
     for attempt in range(1, ATTEMPTS + 1):
-        seconds = max(goal.seconds_left, 1e-3)
+        seconds = time_limit_until(goal.deadline)
         tol = _tolerance(problem, goal.seed)
         solution = solve(
             problem, solver, tol=tol, time_limit=seconds, callback=callback, seed=goal.seed

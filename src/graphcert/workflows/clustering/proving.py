@@ -2,14 +2,14 @@
 
 import math
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from graphcert.certificates.closed_form.partition import certify_partition
-from graphcert.problems.goal import Goal
+from graphcert.problems.goal import Goal, time_limit_until
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
-from graphcert.problems.solution import Bracket, Solution
+from graphcert.problems.solution import Solution
 from graphcert.solvers.driver import drive
 from graphcert.solvers.local_search import Objective, polish, round_matrix, with_n_clusters
 from graphcert.workflows.clustering.naming import ByName
@@ -45,8 +45,7 @@ def closed_form(result: ClusterResult, request: Request) -> ClusterResult:
             callback=request.callback,
         )
     else:
-        proof = {field.name: getattr(bracket, field.name) for field in fields(Bracket)}
-        solution = replace(result.solution, **proof)
+        solution = replace(result.solution, **bracket.bracket_fields())
     return replace(result, solution=solution, certified=True)
 
 
@@ -54,7 +53,7 @@ def bounded(result: ClusterResult, names: ByName, request: Request) -> ClusterRe
     """The result with a solver's bound, and with better labels if its solution rounds to any."""
     n = result.graph.n_nodes
     solver = request.solver or ("alm" if n <= ALM_NODES else "low-rank")
-    options: dict[str, Any] = {"time_limit": _time_limit(request)}
+    options: dict[str, Any] = {"time_limit": time_limit_until(request.deadline)}
     if request.deadline == math.inf and request.solver is None:
         options["time_limit"] = DEFAULT_SECONDS if n <= TIMED_NODES else None
         if solver == "low-rank":
@@ -67,7 +66,7 @@ def bounded(result: ClusterResult, names: ByName, request: Request) -> ClusterRe
             result = closed_form(result, request)
         elif n <= CLOSING_NODES and _may_close(result) and _may_go_on(result, request):
             steps = min(CLOSING_WORK / n**3, CLOSING_STEPS)
-            options = {"max_iterations": steps, "time_limit": _time_limit(request)}
+            options = {"max_iterations": steps, "time_limit": time_limit_until(request.deadline)}
             result = _solved(result, request, "alm", tol=CLOSED / 2, **options)
     return result
 
@@ -85,10 +84,6 @@ def beats(problem: PartitionProblem, value: float, other: float) -> bool:
 def _problem(result: ClusterResult) -> PartitionProblem:
     assert isinstance(result.problem, PartitionProblem)
     return result.problem
-
-
-def _time_limit(request: Request) -> float:
-    return max(request.seconds_left, 1e-3)
 
 
 def _may_go_on(result: ClusterResult, request: Request) -> bool:
