@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from graphcert.problems.errors import InputError
 from graphcert.problems.graph import Graph, GraphLike
 from graphcert.problems.memory import require_memory
 from graphcert.problems.named import grid
+from graphcert.problems.problem import whole
 
 BYTES_PER_NODE = 600
 # Twice the mean degree, about 4.5, at which a random geometric graph gains a giant component.
@@ -75,13 +76,13 @@ def planted_anomaly(
     rng = np.random.default_rng(seed)
     coordinates = None
     if isinstance(graph, str) and graph in ("grid", "geometric"):
-        n = _count(100 if n_nodes is None else n_nodes, "n_nodes")
+        n = whole(100 if n_nodes is None else n_nodes, "n_nodes", least=1)
         require_memory(BYTES_PER_NODE * n, "This graph", "Lower n_nodes.")
         graph, coordinates = _grid(n) if graph == "grid" else _geometric(n, rng)
     elif n_nodes is not None:
         raise InputError("n_nodes is for a 'grid' or 'geometric' graph; a given graph has its own.")
     graph = as_graph(graph)
-    members = _spread(graph, _count(size, "size"), root, rng)
+    members = _spread(graph, whole(size, "size", least=1), root, rng)
     inside = np.zeros(graph.n_nodes, dtype=bool)
     inside[members] = True
     means = float(baseline) + float(strength) * inside
@@ -90,12 +91,6 @@ def planted_anomaly(
     nodes = tuple(graph.nodes[i] for i in members.tolist())
     signal = frozen(np.maximum(values, 0))
     return PlantedAnomaly(graph, values, signal, nodes[0], nodes, frozen(inside), coordinates)
-
-
-def _count(value: int, name: str) -> int:
-    if not isinstance(value, Integral) or value < 1:
-        raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
-    return int(value)
 
 
 def _grid(n: int) -> tuple[Graph, Floats]:
