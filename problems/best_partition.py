@@ -1,10 +1,11 @@
 """The best partition itself, where `PartitionProblem` is its semidefinite relaxation.
 
-maximise ⟨B,HHᵀ⟩  over the indicator matrices H of all partitions,        B = A − ρ wwᵀ
+maximise ⟨B,HHᵀ⟩  over the indicator matrices H of all partitions,        B as in `PartitionProblem`
 """
 
 from graphcert._support.validation import whole
 from graphcert.graphs.graph import GraphLike
+from graphcert.problems.pairs import Pairs
 from graphcert.problems.partition import Model, PartitionProblem
 
 
@@ -12,7 +13,7 @@ class BestPartitionProblem(PartitionProblem):
     """The partition of a graph with the highest score. A bracket's lower end is a partition's.
 
     Args:
-        model, resolution: As in `PartitionProblem`.
+        model, resolution, must_link, cannot_link: As in `PartitionProblem`.
         max_clusters: Allow only the partitions with at most so many clusters.
     """
 
@@ -22,11 +23,14 @@ class BestPartitionProblem(PartitionProblem):
     def __init__(
         self,
         graph: GraphLike,
-        model: Model = "modularity",
+        model: Model | None = None,
         resolution: float | None = None,
         max_clusters: int | None = None,
+        *,
+        must_link: Pairs = None,
+        cannot_link: Pairs = None,
     ) -> None:
-        super().__init__(graph, model, resolution)
+        super().__init__(graph, model, resolution, must_link=must_link, cannot_link=cannot_link)
         limit = None if max_clusters is None else whole(max_clusters, "max_clusters", 1)
         vars(self).update(max_clusters=limit)
 

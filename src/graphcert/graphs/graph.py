@@ -37,6 +37,10 @@ class Graph:
         sides: For two-mode data, the side of each node: 0 or 1, or −1 for an isolated node that
             was added later. None for any other graph.
         numbered: Whether the input had no names, so that the nodes are the numbers of its rows.
+        arcs: The graph as it was given, where that has more than `adjacency` can hold: entry
+            (i, j) is the total weight from i to j. An undirected edge is an arc each way, so an
+            undirected self-loop counts twice. Modularity and the other partition scores use this.
+        keeps_directions: Whether `arcs` holds directed edges.
     """
 
     adjacency: Sparse
@@ -48,6 +52,8 @@ class Graph:
     directed: bool = False
     sides: Ints | None = None
     numbered: bool = False
+    arcs: "Sparse | None" = None
+    keeps_directions: bool = False
 
     def __post_init__(self) -> None:
         if len(self.nodes) == 0:
@@ -93,6 +99,16 @@ class Graph:
         graph = cls(adjacency, names, tuple(notes))
         return graph.as_directed() if directed else graph
 
+    @classmethod
+    def from_arcs(cls, matrix: Any) -> "Graph":
+        """The graph whose `arcs` are this square matrix, of any sign."""
+        arcs = sparse.csr_array(matrix, dtype=np.float64)
+        both = (arcs + arcs.T) / 2
+        adjacency = sparse.csr_array(both - sparse.diags_array(both.diagonal())).sorted_indices()
+        directed = bool((arcs - arcs.T).nnz)
+        kept = arcs if directed or arcs.diagonal().any() else None
+        return cls(adjacency, range(arcs.shape[0]), arcs=kept, keeps_directions=directed)
+
     @property
     def n_nodes(self) -> int:
         return len(self.nodes)
@@ -104,6 +120,12 @@ class Graph:
     @cached_property
     def is_weighted(self) -> bool:
         return bool((self.adjacency.data != 1).any())
+
+    @cached_property
+    def is_signed(self) -> bool:
+        """Whether any weight is negative."""
+        weights = self.adjacency if self.arcs is None else self.arcs
+        return bool(weights.data.min(initial=0) < 0)
 
     @cached_property
     def degrees(self) -> Floats:
@@ -192,10 +214,19 @@ class Graph:
 
     def subgraph(self, positions: Ints) -> "Graph":
         """The graph induced on the nodes at these positions, in their order."""
-        adjacency = self.adjacency[positions][:, positions]
-        adjacency.sort_indices()
-        sides = None if self.sides is None else self.sides[positions]
-        return Graph(adjacency, tuple(self.nodes[i] for i in positions.tolist()), sides=sides)
+        return Graph(
+            _induced(self.adjacency, positions),
+            tuple(self.nodes[i] for i in positions.tolist()),
+            sides=None if self.sides is None else self.sides[positions],
+            arcs=None if self.arcs is None else _induced(self.arcs, positions),
+            keeps_directions=self.keeps_directions,
+        )
 
     def __repr__(self) -> str:
         return f"Graph({counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')})"
+
+
+def _induced(matrix: Sparse, positions: Ints) -> Sparse:
+    induced = matrix[positions][:, positions]
+    induced.sort_indices()
+    return induced

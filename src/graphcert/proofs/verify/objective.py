@@ -1,4 +1,4 @@
-"""The matrix B = λA − ρwwᵀ that both clustering programs share, held exactly."""
+"""The matrix B = λA − ρ(wvᵀ + vwᵀ)/2 that both clustering programs share, held exactly."""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +19,11 @@ from graphcert.proofs.verify.arithmetic import (
 
 @dataclass(frozen=True)
 class Objective:
-    """B, with `scale` λ > 0, ρ > 0 and w ≥ 0, and A > 0 at (`rows`, `columns`)."""
+    """B, with `scale` λ > 0, ρ ≥ 0, w ≥ 0 and v ≥ 0, which is w itself unless it is given.
+
+    A is symmetric and of any sign. Each of its entries, on the diagonal too, is listed once at
+    (`rows`, `columns`).
+    """
 
     rows: Ints
     columns: Ints
@@ -27,21 +31,35 @@ class Objective:
     scale: Rational
     rho: Rational
     w: Exact
+    v: Exact = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.v is None:
+            object.__setattr__(self, "v", self.w)
+
+    def expected(self, i: Ints, j: Ints) -> Exact:
+        """The entries of ρ(wvᵀ + vwᵀ)/2 at (i, j)."""
+        if self.v is self.w:
+            return np.asarray(self.w[i] * self.w[j] * self.rho)
+        return np.asarray((self.w[i] * self.v[j] + self.v[i] * self.w[j]) * (self.rho / 2))
 
     def of_labels(self, labels: Ints) -> Rational:
         """⟨B,HHᵀ⟩, where the label −1 gives a zero row of H."""
         inside = (labels[self.rows] == labels[self.columns]) & (labels[self.rows] >= 0)
-        volumes = sums(labels + 1, self.w, labels.max() + 2)[1:]
+        W = sums(labels + 1, self.w, labels.max() + 2)[1:]
+        V = W if self.v is self.w else sums(labels + 1, self.v, labels.max() + 2)[1:]
         weight = sums(inside.astype(np.int8), self.entries, 2)[1]
-        return self.scale * weight - self.rho * (volumes * volumes).sum()
+        return self.scale * weight - self.rho * (W * V).sum()
 
     def float_entries(self) -> Floats:
         """Those of λA."""
         return moderate(moderate(self.entries) * floats(np.array([self.scale])))
 
     def matrix(self) -> Floats:
-        """B, each entry within 2ε (λA + ρwwᵀ) of the true one, apart from underflow."""
-        B = np.outer(floats(self.w * -self.rho), floats(self.w))
+        """B, each entry off by at most 2.5ε of its term in `size`, apart from underflow."""
+        B = np.outer(floats(self.w * -self.rho), floats(self.v))
+        if self.v is not self.w:
+            B = (B + B.T) / 2
         B[self.rows, self.columns] += self.float_entries()
         return B
 
@@ -60,8 +78,9 @@ class Objective:
         return _total(terms) + self._error(float(np.abs(Z).sum()))
 
     def size(self) -> Rational:
-        """Σ (λA + ρwwᵀ), up to the rounding of the first sum."""
-        return rational(float(self.float_entries().sum())) + self.rho * self.w.sum() ** 2
+        """Σ (λ|A| + ρwvᵀ), up to the rounding of the first sum."""
+        weight = rational(float(np.abs(self.float_entries()).sum()))
+        return weight + self.rho * self.w.sum() * self.v.sum()
 
     def _error(self, size: float) -> Rational:
         """The most that all entries of B, one operation on each, and `_total` can lose."""

@@ -129,7 +129,7 @@ class ClusterResult(Result):
     @cached_property
     def modularity(self) -> float:
         """The ordinary modularity, at resolution 1, of the graph as given. Outliers stand alone."""
-        ordinary = PartitionProblem(self.graph)
+        ordinary = PartitionProblem(self.graph, "modularity")
         return ordinary.objective(self.clusters) / (ordinary.total_weight or 1)
 
     @property
@@ -163,7 +163,7 @@ class ClusterResult(Result):
         1 has no neighbour in another cluster, 0 would fit another as well, and below 0 better.
         """
         own = isinstance(self.problem, PartitionProblem)
-        problem = self.problem if own else PartitionProblem(self.problem.graph)
+        problem = self.problem if own else PartitionProblem(self.problem.graph, "modularity")
         assert isinstance(problem, PartitionProblem)
         return frozen(firmness(problem, self.clusters))
 
