@@ -17,7 +17,7 @@ def evolve(leiden: Leiden, penalty: float, best: Partition, seed: int) -> Partit
     """A partition that is at least as good as `best`."""
     n = len(best.labels)
     steps = min(WORK // (leiden.adjacency.nnz + n), 3 * n, MOST_STEPS)
-    if steps < 2 * POPULATION or leiden.out_of_time:
+    if steps < 2 * POPULATION or not leiden.adjacency.nnz or leiden.out_of_time:
         return best
     population = [best] + [leiden.run(penalty, passes=2) for _ in range(POPULATION - 1)]
     if all(member.same_as(best) for member in population):

@@ -1,8 +1,12 @@
 """The two kinds of move in the Leiden method (Traag, Waltman and van Eck, 2019).
 
-Both raise Σ_{i,j in one cluster} (A_ij − penalty·w_i·w_j). Node i adds to cluster c twice
-link(i, c) − penalty·w_i·W_c, where link is the weight of its edges into c and W_c the sum of w over
-c. A graph is the three arrays of a CSR matrix without a diagonal. Labels are int32, below n.
+Both raise Σ_{i,j in one cluster} (A_ij − penalty·w_i·v_j). Node i adds to cluster c twice
+
+    link(i, c) − penalty·(w_i·V_c + v_i·W_c)/2,
+
+where link is the weight of its edges into c, and W_c and V_c are the sums of w and v over c. A
+graph is the three arrays of a CSR matrix without a diagonal, and `node_weights`, whose first row is
+w and whose last is v: it has one row where they are the same. Labels are int32, below n.
 Indices are cast to unsigned, which spares Numba's test for negative ones in the inner loops.
 """
 
@@ -16,6 +20,8 @@ from graphcert._support.compiled import kernel
 
 # A move must gain this share of the terms compared, so that rounding cannot make moves cycle.
 _LEAST_GAIN = 1e-12
+# Where large weights of both signs cancel, they still can. So visits are limited, for each node.
+_MOST_VISITS = 1000
 
 
 @kernel
@@ -29,7 +35,7 @@ def move_nodes(
     starts: Ints,
     ends: Ints,
     weights: Floats,
-    w: Floats,
+    node_weights: Floats,
     penalty: float,
     labels: Ints,
     queue: Ints,
@@ -40,12 +46,14 @@ def move_nodes(
     Nodes wait in `queue`, a ring, and a node that moves sends its neighbours back into it. With
     `keep_count`, no cluster is opened or emptied.
     """
-    n, mask = len(w), weight_mask(weights)
-    totals, links = np.zeros(n), np.zeros(n)
+    (sides, n), mask = node_weights.shape, weight_mask(weights)
+    totals, links = np.zeros((sides, n)), np.zeros(n)
+    w, v, W, V = node_weights[0], node_weights[-1], totals[0], totals[-1]
     sizes, near, spare = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(n, np.int32)
     resting = np.zeros(n, np.int32)
     for i in range(n):
-        totals[labels[i]] += w[i]
+        for side in range(sides):
+            totals[side, labels[i]] += node_weights[side, i]
         sizes[labels[i]] += 1
     n_spare = 0
     for c in range(n):
@@ -53,7 +61,9 @@ def move_nodes(
             spare[n_spare] = c
             n_spare += 1
     head, tail, waiting = 0, 0, n
-    while waiting:
+    for _ in range(_MOST_VISITS * n):
+        if not waiting:
+            break
         i = queue[head]
         head = head + 1 if head + 1 < n else 0
         waiting -= 1
@@ -67,9 +77,10 @@ def move_nodes(
             near[uint32(n_near)] = c
             n_near += links[uint32(c)] == 0
             links[uint32(c)] += weights[arc & mask]
-        own, price = labels[i], penalty * w[i]
-        best, cost = own, price * (totals[own] - w[i])
-        gain = links[own] - cost + _LEAST_GAIN * (links[own] + price * totals[own])
+        best = own = labels[i]
+        per_V, per_W = penalty / 2 * w[i], penalty / 2 * v[i]
+        gain = links[own] - per_V * (V[own] - v[i]) - per_W * (W[own] - w[i])
+        gain += _LEAST_GAIN * (abs(links[own]) + per_V * V[own] + per_W * W[own])
         links[own] = 0
         if gain < 0 and sizes[own] > 1 and not keep_count:
             best, gain = spare[n_spare - 1], 0.0
@@ -77,23 +88,27 @@ def move_nodes(
             c = near[k]
             link = links[uint32(c)]
             links[uint32(c)] = 0
-            if link > gain and link - price * totals[uint32(c)] > gain:
-                best, gain = c, link - price * totals[uint32(c)]
+            # Where weights cancel, a cluster is listed again, and its link is by then 0.
+            if link > gain and link > 0:
+                offer = link - per_V * V[uint32(c)] - per_W * W[uint32(c)]
+                if offer > gain:
+                    best, gain = c, offer
         if best == own:
             continue
         n_spare -= sizes[best] == 0
         labels[i] = best
-        totals[best] += w[i]
+        for side in range(sides):
+            totals[side, best] += node_weights[side, i]
+            totals[side, own] -= node_weights[side, i]
         sizes[best] += 1
-        totals[own] -= w[i]
         sizes[own] -= 1
         if sizes[own] == 0:
-            totals[own] = 0
+            W[own] = V[own] = 0
             spare[n_spare] = own
             n_spare += 1
         for arc in range(first, last):
             j = uint32(ends[arc])
-            wake = resting[j] & (labels[j] != best)
+            wake = resting[j] & ((labels[j] != best) | (weights[arc & mask] < 0))
             # Node i is out of the ring, so the slot at the tail is free to be overwritten.
             queue[uint32(tail)] = j
             resting[j] -= wake
@@ -104,14 +119,21 @@ def move_nodes(
 
 @kernel
 def refine(
-    starts: Ints, ends: Ints, weights: Floats, w: Floats, penalty: float, labels: Ints, order: Ints
+    starts: Ints,
+    ends: Ints,
+    weights: Floats,
+    node_weights: Floats,
+    penalty: float,
+    labels: Ints,
+    order: Ints,
 ) -> Ints:
     """Cut each cluster into connected parts: in turn, each node still alone joins its best part."""
-    n, mask = len(w), weight_mask(weights)
-    totals, links = np.zeros(n), np.zeros(n)
+    (sides, n), mask = node_weights.shape, weight_mask(weights)
+    totals, links = node_weights.copy(), np.zeros(n)
+    w, v, W, V = node_weights[0], node_weights[-1], totals[0], totals[-1]
     parts, near, joined = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(n, np.int32)
     for i in range(n):
-        parts[i], totals[i] = i, w[i]
+        parts[i] = i
     for i in order:
         if joined[i]:
             continue
@@ -125,10 +147,13 @@ def refine(
         for k in range(n_near):
             c = near[k]
             # A part is named after one of its nodes.
-            if labels[c] == labels[i] and links[c] - penalty * w[i] * totals[c] > gain:
-                best, gain = c, links[c] - penalty * w[i] * totals[c]
+            if labels[c] == labels[i]:
+                offer = links[c] - penalty / 2 * (w[i] * V[c] + v[i] * W[c])
+                if offer > gain:
+                    best, gain = c, offer
             links[c] = 0
         if best != i:
             parts[i], joined[best] = best, 1
-            totals[best] += w[i]
+            for side in range(sides):
+                totals[side, best] += node_weights[side, i]
     return parts

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.deadline import NO_DEADLINE, Deadline
-from graphcert.solvers.leiden.runs import PASSES, Leiden, Objective
+from graphcert.solvers.leiden.objective import Objective
+from graphcert.solvers.leiden.runs import PASSES, Leiden
 
 # Restarts × (arcs + nodes) that a search may spend: about a quarter of a second.
 _WORK = 2_000_000
@@ -22,10 +23,9 @@ def search(
     deadline: Deadline = NO_DEADLINE,
 ) -> Ints:
     """The best labels of several runs. The larger the graph, the fewer the runs."""
-    adjacency, node_weights, penalty = objective
-    leiden = Leiden(adjacency, node_weights, seed, deadline)
+    leiden, penalty = Leiden.of(objective, seed, deadline), objective.penalty
     first = leiden.run(penalty) if start is None else leiden.partition(start)
-    return leiden.search(penalty, first, restarts_for(adjacency), n_clusters).labels
+    return leiden.search(penalty, first, restarts_for(objective.adjacency), n_clusters).labels
 
 
 def restarts_for(adjacency: "sparse.csr_array[np.float64]") -> int:
@@ -35,13 +35,13 @@ def restarts_for(adjacency: "sparse.csr_array[np.float64]") -> int:
 
 def polish(objective: Objective, labels: Ints, seed: int = 0) -> Ints:
     """Labels that are at least as good. A node labelled −1 starts as a cluster of its own."""
-    leiden = Leiden(objective.adjacency, objective.node_weights, seed)
+    leiden = Leiden.of(objective, seed)
     return leiden.polish(objective.penalty, leiden.partition(labels), PASSES).labels
 
 
 def with_n_clusters(objective: Objective, labels: Ints, n_clusters: int, seed: int = 0) -> Ints:
     """Good labels near these with exactly `n_clusters`, from the number of components up to n."""
-    leiden = Leiden(objective.adjacency, objective.node_weights, seed)
+    leiden = Leiden.of(objective, seed)
     return leiden.polish(objective.penalty, leiden.partition(labels), PASSES, n_clusters).labels
 
 
@@ -53,9 +53,8 @@ def round_matrix(
     In random order, each node not yet placed gathers the others that Y ties to it by more than ½
     (Ailon, Charikar and Newman, 2008). An integral Y gives its own clusters, before polishing.
     """
-    adjacency, node_weights, penalty = objective
-    leiden, random = Leiden(adjacency, node_weights, seed), np.random.default_rng(seed)
-    tied = Y > 0.5
+    leiden, random = Leiden.of(objective, seed), np.random.default_rng(seed)
+    tied, penalty = Y > 0.5, objective.penalty
     roundings = []
     for _ in range(_ROUNDINGS):
         labels = np.full(len(Y), -1)

@@ -2,40 +2,29 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints, read_only
+from graphcert._support.arrays import Floats, Ints, Sparse
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.solvers.leiden.levels import (
     COLUMNS,
+    IN_VOLUME,
     SIZE,
     SQUARES,
     VOLUME,
     connect,
+    count_members,
     leiden_pass,
     merge_clusters,
     totals,
 )
 from graphcert.solvers.leiden.merging import merged_down
+from graphcert.solvers.leiden.objective import Contracted, Objective
 
 # Later Leiden passes gain little: restarts are a better use of the time.
 PASSES = 6
-
-
-class Objective(NamedTuple):
-    """Σ over all i, j in one cluster of A_ij − penalty·w_i·w_j, to be maximised.
-
-    Attributes:
-        adjacency: A, symmetric, with positive entries and no diagonal.
-        node_weights: w, which is not negative, and positive on nodes with edges.
-    """
-
-    adjacency: "sparse.csr_array[np.float64]"
-    node_weights: Floats
-    penalty: float
 
 
 class Partition(NamedTuple):
@@ -44,7 +33,7 @@ class Partition(NamedTuple):
     Attributes:
         tally: A row of figures for each cluster; `levels` names the columns.
         inner: Σ A_ij over all i, j in one cluster.
-        crowding: Σ w_i w_j over the same pairs.
+        crowding: Σ w_i v_j over the same pairs.
     """
 
     labels: Ints
@@ -59,7 +48,7 @@ class Partition(NamedTuple):
     def with_unit_weights(self) -> "Partition":
         """The same clusters, tallied for w = 1."""
         tally = self.tally.copy()
-        tally[:, VOLUME] = tally[:, SQUARES] = tally[:, SIZE]
+        tally[:, VOLUME] = tally[:, IN_VOLUME] = tally[:, SQUARES] = tally[:, SIZE]
         return Partition.of(self.labels, tally)
 
     @property
@@ -69,6 +58,12 @@ class Partition(NamedTuple):
     def value(self, penalty: float) -> float:
         return self.inner - penalty * self.crowding
 
+    def beats(self, other: "Partition", penalty: float, n_clusters: int | None = None) -> bool:
+        """Whether it comes nearer to the count, if one is given, or else scores more."""
+        if n_clusters is not None and self.n_clusters != other.n_clusters:
+            return abs(self.n_clusters - n_clusters) < abs(other.n_clusters - n_clusters)
+        return self.value(penalty) > other.value(penalty)
+
     def same_as(self, other: "Partition") -> bool:
         return self.inner == other.inner and self.labels.tobytes() == other.labels.tobytes()
 
@@ -76,27 +71,31 @@ class Partition(NamedTuple):
 class Leiden:
     """A local search with its own random state. Work is counted in passes, not in seconds.
 
+    Every partition that it returns meets the constraints, except `components`.
+
     Args:
+        general: The fields of `Objective` that follow the penalty.
         deadline: After it no optional pass is begun.
     """
 
     def __init__(
         self,
-        adjacency: "sparse.csr_array[np.float64]",
+        adjacency: Sparse,
         node_weights: Floats,
         seed: int = 0,
         deadline: Deadline = NO_DEADLINE,
+        **general: Any,
     ) -> None:
-        self.adjacency, self.deadline = adjacency, deadline
-        self.node_weights = read_only(node_weights, np.float64)
-        weights = adjacency.data
-        self._arrays = (
-            read_only(adjacency.indptr, np.int32),
-            read_only(adjacency.indices, np.int32),
-            read_only(weights[:1] if (weights == weights[:1]).all() else weights, np.float64),
-            self.node_weights,
-        )
+        self.adjacency, self.node_weights, self.deadline = adjacency, node_weights, deadline
+        self._objective = Objective(adjacency, node_weights, 0.0, **general)
+        self.contracted = Contracted(self._objective)
+        self._arrays = self.contracted.arrays
         self._state = np.array([int(seed) % 2**64], np.uint64)
+
+    @classmethod
+    def of(cls, objective: Objective, seed: int = 0, deadline: Deadline = NO_DEADLINE) -> "Leiden":
+        A, w, _, v, together, apart = objective
+        return cls(A, w, seed, deadline, in_weights=v, together=together, apart=apart)
 
     @property
     def out_of_time(self) -> bool:
@@ -104,22 +103,23 @@ class Leiden:
 
     @cached_property
     def components(self) -> Partition:
+        """What positive edges and `together` connect. Every cluster lies within one of these."""
+        if self.contracted.apart is not None:
+            return Leiden.of(self._objective._replace(apart=None)).components
         return self.partition(np.zeros(len(self.node_weights), np.int32))
 
     def partition(self, labels: Ints) -> Partition:
-        """The connected pieces of these clusters. A node labelled −1 stands alone."""
+        """The connected pieces of these clusters, changed to meet the constraints if need be.
+
+        A node labelled −1 stands alone.
+        """
         if labels.min() < 0:
             labels = np.where(labels < 0, labels.max() + np.cumsum(labels < 0), labels)
-        return self._connected(labels.astype(np.int32))
+        return self._connected(self.contracted.separated(self.contracted.of_groups(labels)))
 
     def run(self, penalty: float, start: Partition | None = None, passes: int = 0) -> Partition:
         """One Louvain pass from `start` or from single nodes, then up to `passes` of Leiden's."""
-        labels = np.arange(len(self.node_weights)) if start is None else start.labels
-        labels = labels.astype(np.int32)
-        leiden_pass(*self._arrays, float(penalty), labels, self._state, False, False)
-        if start is not None and labels.tobytes() == start.labels.tobytes():
-            return self.polish(penalty, start, passes)
-        return self.polish(penalty, self._connected(labels), passes)
+        return self.polish(penalty, self._pass(penalty, start, refining=False), passes)
 
     def polish(
         self, penalty: float, best: Partition, passes: int, n_clusters: int | None = None
@@ -130,14 +130,10 @@ class Leiden:
         for _ in range(passes):
             if self.out_of_time:
                 break
-            labels, keep_count = best.labels.copy(), n_clusters is not None
-            leiden_pass(*self._arrays, float(penalty), labels, self._state, True, keep_count)
-            if labels.tobytes() == best.labels.tobytes():
-                break
-            found = self._connected(labels)
+            found = self._pass(penalty, best, refining=True, keep_count=n_clusters is not None)
             if n_clusters is not None:
                 found = self._recounted(penalty, found, n_clusters)
-            if found.value(penalty) <= best.value(penalty):
+            if not found.beats(best, penalty, n_clusters):
                 break
             best = found
         return best
@@ -159,7 +155,7 @@ class Leiden:
             for found in (fresh, self.run(penalty, self.agreed(fresh, best), PASSES)):
                 if n_clusters not in (None, found.n_clusters):
                     found = self.polish(penalty, found, PASSES, n_clusters)
-                if found.value(penalty) > best.value(penalty):
+                if found.beats(best, penalty, n_clusters):
                     best = found
         return best
 
@@ -177,30 +173,48 @@ class Leiden:
         merged_into, counts = np.empty((most, k), np.int32), np.empty(most, np.int32)
         # Only the rows that are written take up memory.
         tallies = np.zeros((most * k, len(COLUMNS)))
-        outputs = merged_into, tallies, counts
+        labels, outputs = self.contracted.of_groups(found.labels), (merged_into, tallies, counts)
         changes = merge_clusters(
-            *self._arrays, found.labels, found.tally, penalties, self._state, *outputs
+            *self._arrays, labels, found.tally, penalties, self._state, *outputs
         )
         used = 0
         for into, count in zip(merged_into, counts[:changes].tolist(), strict=False):
             yield Partition.of(into.take(found.labels), tallies[used : used + count])
             used += count
 
+    def _pass(
+        self, penalty: float, start: Partition | None, *, refining: bool, keep_count: bool = False
+    ) -> Partition:
+        if start is None:
+            labels: Ints = np.arange(self.contracted.n_nodes, dtype=np.int32)
+        else:
+            labels = self.contracted.of_groups(start.labels)
+        before = labels.tobytes()
+        leiden_pass(*self._arrays, float(penalty), labels, self._state, refining, keep_count)
+        return start if start and labels.tobytes() == before else self._connected(labels)
+
     def _connected(self, labels: Ints) -> Partition:
+        """The connected pieces of the clusters that these labels of the groups give."""
         room = np.zeros((len(labels), len(COLUMNS)))
-        return Partition.of(labels, room[: connect(*self._arrays, labels, room)].copy())
+        tally = room[: connect(*self._arrays, labels, room)].copy()
+        if self.contracted.tally is not None:
+            count_members(tally, labels, self.contracted.tally)
+        return Partition.of(self.contracted.of_nodes(labels), tally)
 
     def _recounted(self, penalty: float, found: Partition, n_clusters: int) -> Partition:
-        """Exactly `n_clusters`: cut by a rising penalty while too few, then merge the cheapest."""
-        if not self.components.n_clusters <= n_clusters <= len(self.node_weights):
+        """Exactly `n_clusters`: cut by a rising penalty while too few, then merge the cheapest.
+
+        Pairs that must stay apart can leave more.
+        """
+        graph = self.contracted
+        if not self.components.n_clusters <= n_clusters <= graph.n_nodes:
             raise ValueError(f"The graph has no {n_clusters} connected clusters.")
         cutting = penalty
         while found.n_clusters < n_clusters:
-            cutting = max(1.5 * cutting, found.inner / found.crowding / 4)
+            cutting = max(1.5 * cutting, abs(found.inner) / (found.crowding or 1) / 4) or 1.0
             found = self.run(cutting)
         if found.n_clusters == n_clusters:
             return found
-        volumes = found.tally[:, VOLUME]
-        return self.partition(
-            merged_down(self.adjacency, found.labels, volumes, penalty, n_clusters)
-        )
+        labels = graph.of_groups(found.labels)
+        merged = merged_down(graph.adjacency, labels, found.tally, penalty, n_clusters)
+        return self._connected(merged.astype(np.int32))

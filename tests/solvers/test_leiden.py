@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 import graphcert as gc
@@ -10,14 +11,11 @@ from graphcert.problems.planted import planted_partition
 from graphcert.problems.points import by_falling_size
 from graphcert.solvers.leiden import Objective, polish, round_matrix, search, with_n_clusters
 from graphcert.solvers.leiden.evolution import evolve
+from graphcert.solvers.leiden.levels import FIRST, SIZE
 from graphcert.solvers.leiden.runs import Leiden
 from graphcert.testing.strategies import graphs
 
 models = st.sampled_from(["modularity", "planted"])
-
-
-def objective_of(problem):
-    return Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
 
 
 def value(problem, labels):
@@ -33,7 +31,7 @@ def test_polishing_never_loses_and_leaves_clusters_connected(graph, model, data)
     problem, n = gc.PartitionProblem(graph, model), graph.n_nodes
     start = np.array(data.draw(st.lists(st.integers(0, n - 1), min_size=n, max_size=n)))
     before = start.copy()
-    labels = polish(objective_of(problem), start)
+    labels = polish(Objective.of(problem), start)
     assert value(problem, labels) >= value(problem, start) - 1e-9
     assert n_pieces(graph, labels) == len(set(labels))
     assert (start == before).all()
@@ -41,7 +39,7 @@ def test_polishing_never_loses_and_leaves_clusters_connected(graph, model, data)
 
 @given(graphs(max_nodes=12), models)
 def test_every_possible_count_is_met_with_connected_clusters(graph, model):
-    objective = objective_of(gc.PartitionProblem(graph, model))
+    objective = Objective.of(gc.PartitionProblem(graph, model))
     start = search(objective)
     for k in range(connected_components(graph.adjacency)[0], graph.n_nodes + 1):
         labels = with_n_clusters(objective, start, k)
@@ -51,20 +49,20 @@ def test_every_possible_count_is_met_with_connected_clusters(graph, model):
 def test_a_count_below_the_components_is_an_error():
     problem = gc.PartitionProblem(named.empty(3))
     with pytest.raises(ValueError, match="connected"):
-        with_n_clusters(objective_of(problem), np.arange(3), 2)
+        with_n_clusters(Objective.of(problem), np.arange(3), 2)
 
 
 def test_the_search_finds_the_known_optimum_of_the_karate_club():
     problem = gc.PartitionProblem(named.karate())
     # Brandes et al., On Modularity Clustering (2008).
-    assert value(problem, search(objective_of(problem))) / 156 == pytest.approx(0.4198, abs=5e-5)
+    assert value(problem, search(Objective.of(problem))) / 156 == pytest.approx(0.4198, abs=5e-5)
 
 
 def test_no_single_move_improves_on_the_search_of_a_weighted_graph():
     weights = np.triu(np.random.default_rng(0).lognormal(size=(40, 40)), 1)
     weights[weights < 2] = 0
     problem = gc.PartitionProblem(weights + weights.T, resolution=1.3)
-    labels = search(objective_of(problem))
+    labels = search(Objective.of(problem))
     pulls = (problem.B - np.diag(problem.diagonal)) @ np.eye(40)[labels]
     assert (pulls[np.arange(40), labels] >= pulls.max(axis=1) - 1e-9).all()
 
@@ -73,19 +71,19 @@ def test_a_noisy_matrix_rounds_to_its_clusters():
     planted = planted_partition([20, 15, 10], 0.7, 0.05, seed=1)
     z = planted.labels
     Y = (z[:, None] == z) + np.random.default_rng(0).normal(0, 0.3, (45, 45))
-    objective = objective_of(gc.PartitionProblem(planted.graph))
+    objective = Objective.of(gc.PartitionProblem(planted.graph))
     assert (by_falling_size(round_matrix(objective, Y)) == by_falling_size(z)).all()
     assert len(set(round_matrix(objective, Y, n_clusters=2))) == 2
 
 
 def test_outliers_start_alone():
-    objective = objective_of(gc.PartitionProblem(named.two_cliques(5)))
+    objective = Objective.of(gc.PartitionProblem(named.two_cliques(5)))
     assert polish(objective, np.array([0, 0, -1, -1, -1] + [-1] * 5)).tolist() == [0] * 5 + [1] * 5
 
 
 def test_merging_the_leaves_of_a_large_star_takes_few_rounds():
     graph = named.star(20_000)
-    labels = with_n_clusters(objective_of(gc.PartitionProblem(graph)), np.arange(20_001), 3)
+    labels = with_n_clusters(Objective.of(gc.PartitionProblem(graph)), np.arange(20_001), 3)
     assert sorted(np.bincount(labels)) == [1, 1, 19_999]
 
 
@@ -107,3 +105,66 @@ def test_evolution_reaches_the_known_optimum_of_the_karate_club_from_anywhere():
     leiden = Leiden(graph.adjacency, graph.degrees)
     found = evolve(leiden, 1 / 156, leiden.components, seed=0)
     assert found.value(1 / 156) / 156 == pytest.approx(0.4198, abs=5e-5)
+
+
+def all_partitions(n):
+    labellings = [[0]]
+    for _ in range(n - 1):
+        labellings = [[*z, c] for z in labellings for c in range(max(z) + 2)]
+    return np.array(labellings)
+
+
+def general_objective(seed, n=7):
+    """Signs, loops, two kinds of node weight and constraints, each in about half of the cases."""
+    random = np.random.default_rng(seed)
+    signed, loops, directed, grouped, separated, penalised = random.random(6) < 0.6
+    A = np.triu(random.integers(-2 * signed, 3, (n, n)) * (random.random((n, n)) < 0.7), 1 - loops)
+    w = random.integers(1, 4, n).astype(float)
+    v = random.integers(1, 4, n).astype(float) if directed else w
+    together = random.integers(0, 2 * n, n) if grouped else None
+    groups = np.arange(n) if together is None else together
+    pairs = random.integers(0, n, (4, 2))
+    apart = pairs[groups[pairs[:, 0]] != groups[pairs[:, 1]]] if separated else None
+    return Objective(sparse.csr_array(A + A.T + 0.0), w, 0.11 * penalised, v, together, apart)
+
+
+def scores(objective, labellings):
+    """From the dense matrix, with −∞ where a constraint is broken."""
+    A, w, penalty, v, together, apart = objective
+    same = labellings[:, :, None] == labellings[:, None, :]
+    values = (same * (A.toarray() - penalty * np.outer(w, v))).sum(axis=(1, 2))
+    if together is not None:
+        values[(~same & (together[:, None] == together)).any(axis=(1, 2))] = -np.inf
+    if apart is not None:
+        values[same[:, apart[:, 0], apart[:, 1]].any(axis=1)] = -np.inf
+    return values
+
+
+def test_the_search_agrees_with_brute_force_on_the_general_objective():
+    labellings = all_partitions(7)
+    for seed in range(100):
+        objective = general_objective(seed)
+        leiden = Leiden.of(objective)
+        best = leiden.partition(search(objective, start=np.zeros(7, int)))
+        found = scores(objective, evolve(leiden, objective.penalty, best, seed).labels[None])[0]
+        assert found == pytest.approx(scores(objective, labellings).max()), seed
+
+
+def test_every_partition_meets_the_constraints_and_is_tallied_as_the_dense_matrix_scores_it():
+    for seed in range(150):
+        objective = general_objective(seed, n=12)
+        leiden, penalty = Leiden.of(objective, seed), objective.penalty
+        start = leiden.partition(np.random.default_rng(seed).integers(-1, 3, 12))
+        fine = leiden.run(penalty + 0.5, passes=1)
+        found = [start, fine, leiden.polish(penalty, start, 2), leiden.agreed(start, fine)]
+        found += leiden.mergers(fine, 0.5 ** np.arange(2.0, 8))
+        for k in range(leiden.components.n_clusters, leiden.contracted.n_nodes + 1):
+            found.append(leiden.polish(penalty, start, 2, k))
+            count = found[-1].n_clusters
+            assert count == k or (count > k and objective.apart is not None)
+        expected = scores(objective, np.array([each.labels for each in found]))
+        assert np.isfinite(expected).all()
+        assert [each.value(penalty) for each in found] == pytest.approx(expected), seed
+        for each in found:
+            assert each.tally[:, SIZE].tolist() == np.bincount(each.labels).tolist()
+            assert (each.tally[:, FIRST] == np.unique(each.labels, return_index=True)[1]).all()
