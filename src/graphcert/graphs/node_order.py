@@ -62,7 +62,7 @@ class NodeOrder:
             colours = colours * uint64(1_000_003) + (np.asarray(column, float) + 0.0).view(uint64)
         arcs = read_only(A.indptr, np.int32), read_only(A.indices, np.int32)
         # Weights count as shares of the largest, so that their unit does not matter.
-        shares = A.data / A.data.max() if given.is_weighted else A.data[:0]
+        shares = A.data / np.abs(A.data).max() if given.is_weighted else A.data[:0]
         rounds = min(max(ROUNDS_TIMES_ARCS // (A.nnz + n), FEWEST_ROUNDS), MOST_ROUNDS)
         _refine(*arcs, shares.astype(np.float32).view(uint32), colours, patience * rounds)
         # The top byte of a colour counts its nodes.
