@@ -9,11 +9,12 @@ import numpy as np
 from graphcert._support.arrays import Ints, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted
+from graphcert.certificates.candidates import dimensions
 from graphcert.certificates.cuts.parts import Part, parts_of
+from graphcert.certificates.cuts.reductions import reduced
 from graphcert.certificates.cuts.subproblem import CutDual, first_members
 from graphcert.certificates.cuts.tree import Path, ProofTree
 from graphcert.certificates.partition.dual import edge_bound
-from graphcert.certificates.partition.primal import feasible_point
 from graphcert.certificates.spectrum import CHOLESKY
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.points import Clusters
@@ -25,12 +26,14 @@ class TreeDual:
     """The evidence for a bound on every partition: a tree for each part of the graph.
 
     Attributes:
-        groups: For each node, its number once pendant nodes have joined their neighbours.
-        trees: For each part, the dual point at each leaf.
+        groups: For each node, the number of the group that it is contracted to.
+        parts: For each node, a number that it shares with the rest of its part.
+        trees: For each part with several groups, the dual point at each leaf.
         optimum: The partition that they prove to be exactly optimal, if they do.
     """
 
     groups: Ints
+    parts: Ints
     trees: Sequence[Mapping[Path, CutDual]]
     optimum: Clusters | None = None
 
@@ -50,7 +53,8 @@ class TreeDual:
 
     def reordered(self, rows: Ints) -> "TreeDual":
         optimum = self.optimum and self.optimum.reordered(rows)
-        return replace(self, groups=frozen(self.groups[rows]), optimum=optimum)
+        groups, parts = frozen(self.groups[rows]), frozen(self.parts[rows])
+        return replace(self, groups=groups, parts=parts, optimum=optimum)
 
 
 class Forest:
@@ -61,8 +65,9 @@ class Forest:
     """
 
     def __init__(self, problem: BestPartitionProblem, ranks: Ints) -> None:
-        self.problem = problem
-        self.groups, self.parts, self._settled = parts_of(problem, ranks)
+        self.problem, reduction = problem, reduced(problem)
+        self.groups, self.parts, self._settled = parts_of(problem, reduction, ranks)
+        self.part_of = frozen(reduction.parts)
         self.trees = [ProofTree(part.root) for part in self.parts]
 
     @property
@@ -80,7 +85,7 @@ class Forest:
         # A bracket that is not closed stays wider than one that is, so that it is not preferred.
         upper = value if optimal else max(upper, value) + 2 * problem.rounding
         trees = [{path: leaf.dual for path, leaf in tree.leaves.items()} for tree in self.trees]
-        dual = TreeDual(frozen(self.groups), trees, clusters if optimal else None)
+        dual = TreeDual(frozen(self.groups), self.part_of, trees, clusters if optimal else None)
         return Bracket(
             problem=problem,
             lower=value - problem.rounding,
@@ -91,33 +96,36 @@ class Forest:
         )
 
     def _keeps_to_the_parts(self, labels: Ints) -> bool:
-        """Whether no group is cut, and no cluster spans two parts."""
-        part_of = self.groups + len(self.parts)
-        for index, part in enumerate(self.parts):
-            part_of[part.rows] = index
-        # Under modularity an isolated node scores 0 wherever it is.
-        counts = self.problem.node_weights > 0
-        return _refines(self.groups, labels) and _refines(labels[counts], part_of[counts])
+        """Whether no group is cut, and B is 0 wherever a cluster spans two parts."""
+        problem, A = self.problem, self.problem.adjacency
+        if not _refines(self.groups, labels):
+            return False
+        if _refines(labels, self.part_of):
+            return True
+        split = np.unique(labels * np.int64(len(labels)) + self.part_of, return_inverse=True)[1]
+        weighted = problem.out_weights > 0, problem.in_weights > 0
+
+        def count_terms(z: Ints) -> tuple[int, int]:
+            """The entries of A, and of ρwvᵀ, that lie inside clusters and are not 0."""
+            arcs = np.count_nonzero(np.repeat(z, np.diff(A.indptr)) == z[A.indices])
+            sources, targets = (np.bincount(z[nodes], minlength=len(z)) for nodes in weighted)
+            return int(arcs), int(sources @ targets) if problem.resolution else 0
+
+        return count_terms(labels) == count_terms(split)
 
 
 def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None) -> Bracket:
     """Prove lower ≤ the best partition's score ≤ upper, trusting neither argument.
 
     Args:
-        candidate: Labels or `Clusters`. The default is the partition with the most or the fewest
-            clusters, as the problem allows.
+        candidate: Labels or `Clusters` that the problem allows. The default has as many clusters
+            as it can, or as few if their number is limited.
         dual: A `TreeDual`, all of whose leaves are checked again. Without one, the bound is that
             of Z = 0.
     """
-    n, limit = problem.graph.n_nodes, problem.max_clusters
-    if candidate is None:
-        candidate = np.arange(n) if limit is None else np.zeros(n, int)
-    clusters, lower = feasible_point(problem, candidate)
-    if not isinstance(clusters, Clusters):
-        raise InputError("The candidate must be a partition: give each node's label.")
-    if limit is not None and len(clusters.sizes) > limit:
-        raise InputError(f"The candidate has more than {counted(limit, 'cluster')}.")
+    n, clusters = problem.graph.n_nodes, allowed_partition(problem, candidate)
     if dual is None:
+        lower = problem.objective(clusters) - problem.rounding
         return Bracket(
             problem=problem, lower=lower, primal=clusters, **edge_bound(problem)._asdict()
         )
@@ -129,6 +137,40 @@ def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None
     pairs = zip(forest.parts, dual.trees, strict=True)
     forest.trees = [ProofTree.from_duals(part.root, duals) for part, duals in pairs]
     return forest.bracket(clusters)
+
+
+def allowed_partition(problem: BestPartitionProblem, candidate: Any) -> Clusters:
+    """The candidate as a partition, or else the reason why the problem does not allow it."""
+    limit = problem.max_clusters
+    if candidate is None:
+        candidate = _plainest_labels(problem)
+    if not isinstance(candidate, Clusters) and dimensions(candidate) != 1:
+        raise InputError("The candidate must be a partition: give each node's label.")
+    clusters = problem.partition(candidate)
+    if limit is not None and len(clusters.sizes) > limit:
+        raise InputError(f"The candidate has more than {counted(limit, 'cluster')}.")
+    if not problem.allows(clusters):
+        raise InputError("The candidate splits a must-link pair or joins a cannot-link pair.")
+    return clusters
+
+
+def _plainest_labels(problem: BestPartitionProblem) -> Clusters:
+    n, limit = problem.graph.n_nodes, problem.max_clusters
+    groups = np.arange(n) if problem.together is None else problem.together
+    if limit is None:
+        return Clusters(groups)
+    colours = np.zeros(n, int)
+    if problem.apart is not None:
+        import networkx as nx
+
+        coloured = nx.greedy_color(nx.Graph(groups[problem.apart].tolist()), "smallest_last")
+        colours[list(coloured)] = list(coloured.values())
+    if colours.max() >= limit:
+        raise InputError(
+            f"No way was found to keep the cannot-link pairs apart in {counted(limit, 'cluster')}. "
+            "Allow more clusters, or start from labels that do so."
+        )
+    return Clusters(colours[groups])
 
 
 def _part_bound(part: Part, tree: ProofTree, labels: Ints) -> tuple[float, bool]:

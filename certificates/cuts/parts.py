@@ -1,23 +1,16 @@
-"""Cut the problem into parts that can be solved apart, and make each smaller.
-
-B is not positive between two components, so each component is a part, unless the number of clusters
-is limited. And a node i with one neighbour j loses nothing by joining j's cluster if
-A_ij ≥ ρ w_i (Σw − w_i), so the two become one node. Under modularity that holds up to resolution 1.
-"""
+"""A part of a problem: some of its nodes, contracted to groups, and solved apart from the rest."""
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from graphcert._support.arrays import EPS, Ints, Sparse
+from graphcert._support.arrays import EPS, Floats, Ints, Sparse
 from graphcert._support.errors import TooLargeError
-from graphcert._support.granularity import common_unit, least_distance
 from graphcert._support.memory import require_memory
+from graphcert.certificates.cuts.exact import ExactScores
+from graphcert.certificates.cuts.reductions import Reduction
 from graphcert.certificates.cuts.subproblem import Leaf, Subproblem, first_members
 from graphcert.problems.best_partition import BestPartitionProblem
 
@@ -25,27 +18,76 @@ from graphcert.problems.best_partition import BestPartitionProblem
 MAX_PART_NODES = 5000
 # The solver's matrices and the checker's, in double precision.
 ARRAYS = 12
-# Beyond so many distinct weights, their common unit is too small to be of use.
-MOST_DISTINCT_WEIGHTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some whole components of the graph.
+    """The partitions of some nodes that keep each group whole, under the whole problem's B.
 
     Attributes:
         rows: Its nodes in the graph.
         groups: For each of them, its node in `root`.
-        step: Two partitions whose scores differ at all differ by this much or more.
+        heads: For each node of `root`, a place in `rows` of a member that follows no anchor.
+        adjacency, out_weights, in_weights: A, w and v, summed over the groups.
     """
 
     problem: BestPartitionProblem
     rows: Ints
     groups: Ints
+    heads: Ints
     adjacency: Sparse
+    out_weights: Floats
+    in_weights: Floats
     root: Subproblem
-    step: float
-    _exact_values: dict[bytes, Any] = field(default_factory=dict)
+    _exact: ExactScores
+    _no_better: dict[bytes, bool] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        problem: BestPartitionProblem,
+        rows: Ints,
+        groups: Ints,
+        anchors: Ints,
+        exact: ExactScores,
+    ) -> "Part":
+        """The part on the nodes `rows`. `groups` and `anchors` cover the whole graph."""
+        n, own = problem.graph.n_nodes, np.unique(groups[rows], return_inverse=True)[1]
+        N, arcs = int(own.max()) + 1, problem.adjacency[rows]
+        require_room(np.array([N]))
+        heads, unmoved = np.empty(N, int), np.flatnonzero(anchors[rows] == rows)
+        heads[own[unmoved]] = unmoved
+        node = np.full(n, -1)
+        node[rows] = own
+        i, j = np.repeat(np.arange(len(rows)), np.diff(arcs.indptr)), node[arcs.indices]
+        i, j, entries = i[j >= 0], j[j >= 0], arcs.data[j >= 0]
+        # Columns are summed first and rows next, so that no sum has more than n terms.
+        half = sparse.csr_array((entries, (i, j)), (len(rows), N)).tocoo()
+        A = sparse.csr_array((half.data, (own[half.row], half.col)), (N, N))
+        w, v = (
+            np.asarray(np.bincount(own, weights[rows]), np.float64)
+            for weights in (problem.out_weights, problem.in_weights)
+        )
+        v = w if problem.in_weights is problem.out_weights else v
+        B = A.toarray() - np.outer(problem.penalty * w, v)
+        scored = np.outer(w > 0, v > 0) if problem.resolution else np.zeros((N, N), bool)
+        scored[own[i], j] = True
+        size = float(np.abs(entries).sum() + problem.penalty * w.sum() * v.sum())
+        pairs = np.empty((0, 2), int) if problem.apart is None else node[problem.apart]
+        root = Subproblem.root(
+            (B + B.T) / 2,
+            problem.max_clusters,
+            # Degrees and their total are sums of up to n terms.
+            error=16 * (n + 4) * EPS * size,
+            apart=pairs[(pairs >= 0).all(axis=1)],
+            scored=scored | scored.T,
+        )
+        return cls(problem, rows, own, heads, A, w, v, root, exact)
+
+    @property
+    def step(self) -> float:
+        """Two partitions whose scores differ at all differ by this much or more."""
+        return self._exact.least_step
 
     def closes(self, leaf: Leaf, labels: Ints, value: float) -> bool:
         """Whether no partition of a leaf beats `labels`, whose `value` is given."""
@@ -55,7 +97,10 @@ class Part:
             return False
         if np.array_equal(leaf.favourite, labels):
             return True
-        return bool(self._exact_value(leaf.favourite) <= self._exact_value(labels))
+        if (key := labels.tobytes() + leaf.favourite.tobytes()) not in self._no_better:
+            gain = self._exact.gain(self.rows, labels[self.groups], leaf.favourite[self.groups])
+            self._no_better[key] = bool(gain <= 0)
+        return self._no_better[key]
 
     def value(self, labels: Ints) -> float:
         """A lower bound on the score of a partition of `root`'s nodes."""
@@ -64,108 +109,33 @@ class Part:
 
     def on_groups(self, labels: Ints) -> Ints | None:
         """Labels of `rows` as labels of `root`'s nodes, or None if they cut one of those."""
-        merged = np.empty(len(self.root), int)
-        merged[self.groups] = labels
+        merged = labels[self.heads]
         return first_members(merged) if np.array_equal(merged[self.groups], labels) else None
 
-    def _exact_value(self, labels: Ints) -> Any:
-        """The score in rational arithmetic, which alone can show that two partitions tie."""
-        if (key := labels.tobytes()) not in self._exact_values:
-            arcs, z = self.adjacency.tocoo(), labels[self.groups]
-            weights = np.array([mpq(weight) for weight in arcs.data.tolist()], object)
-            volumes = np.zeros(len(labels), object)
-            if self.problem.model == "planted":
-                np.add.at(volumes, z, 1)
-            else:
-                np.add.at(volumes, z[arcs.row], weights)
-            inside = weights[z[arcs.row] == z[arcs.col]].sum()
-            self._exact_values[key] = inside - _exact_penalty(self.problem) * (volumes @ volumes)
-        return self._exact_values[key]
 
-
-def components(problem: BestPartitionProblem) -> Ints:
-    """The part of each node."""
-    if problem.max_clusters is not None:
-        return np.zeros(problem.graph.n_nodes, int)
-    return connected_components(problem.graph.adjacency, directed=False)[1]
-
-
-def anchors(problem: BestPartitionProblem) -> Ints:
-    """For each node, the neighbour whose cluster it can safely share, or else itself."""
-    A, w, own = problem.graph.adjacency, problem.node_weights, np.arange(problem.graph.n_nodes)
-    pendant = np.flatnonzero(np.diff(A.indptr) == 1)
-    arc = A.indptr[pendant]
-    price = problem.penalty * w[pendant] * (w.sum() * (1 + 8 * (len(w) + 4) * EPS) - w[pendant])
-    anchor = own.copy()
-    anchor[pendant] = np.where(A.data[arc] > price, A.indices[arc], pendant)
-    # Two nodes that have only each other would swap places.
-    return np.where(anchor[anchor] == own, np.minimum(anchor, own), anchor)
-
-
-def parts_of(problem: BestPartitionProblem, ranks: Ints) -> tuple[Ints, list[Part], float]:
+def parts_of(
+    problem: BestPartitionProblem, reduction: Reduction, ranks: Ints
+) -> tuple[Ints, list[Part], float]:
     """Each node's group, the parts with several groups, and the score of the other parts.
 
-    Groups are numbered by the ranks of their anchors, and parts follow their first groups.
+    Groups are numbered by the ranks of their first nodes, and parts follow their first groups.
     """
-    anchor, component = anchors(problem), components(problem)
-    heads = np.flatnonzero(anchor == np.arange(len(anchor)))
-    groups = np.empty(len(anchor), int)
-    groups[heads[np.argsort(ranks[heads], kind="stable")]] = np.arange(len(heads))
-    groups = groups[anchor]
-    sizes = np.bincount(component[heads])
-    _require_room(sizes)
-    lone = np.where(sizes[component] == 1, component, -1)
-    w, A = problem.node_weights, problem.graph.adjacency
-    volumes = np.bincount(lone + 1, w)[1:]
-    settled = float(problem.graph.degrees[lone >= 0].sum() - problem.penalty * volumes @ volumes)
-    order = np.lexsort((groups, component))
-    pieces = np.split(order, np.cumsum(np.bincount(component))[:-1])
-    parts, step = [], least_step(problem)
-    for rows in sorted((pieces[c] for c in np.flatnonzero(sizes > 1)), key=lambda r: groups[r[0]]):
-        own = np.unique(groups[rows], return_inverse=True)[1]
-        adjacency = sparse.csr_array(A[rows][:, rows])
-        arcs, volume = adjacency.tocoo(), np.bincount(own, w[rows])
-        links = sparse.coo_array((arcs.data, (own[arcs.row], own[arcs.col])), (len(volume),) * 2)
-        B = links.toarray() - problem.penalty * np.outer(volume, volume)
-        # Degrees and their total are sums of up to n terms.
-        size = float(adjacency.sum() + problem.penalty * w[rows].sum() ** 2)
-        error = 16 * (len(w) + 4) * EPS * size
-        root = Subproblem.root(B, problem.max_clusters, error)
-        parts.append(Part(problem, rows, own, adjacency, root, step))
-    return groups, parts, settled
+    anchors, first, part = reduction
+    require_room(reduction.part_sizes)
+    n, leaders = len(first), np.flatnonzero(first == np.arange(len(first)))
+    groups = np.empty(n, int)
+    groups[leaders[np.argsort(ranks[leaders], kind="stable")]] = np.arange(len(leaders))
+    groups, sizes = groups[first], np.bincount(part[leaders])
+    order, counts = np.lexsort((groups, part)), np.bincount(part)
+    ends, exact = np.cumsum(counts), ExactScores(problem)
+    pieces = [order[ends[c] - counts[c] : ends[c]] for c in np.flatnonzero(sizes > 1)]
+    pieces.sort(key=lambda rows: groups[rows[0]])
+    parts = [Part.of(problem, rows, groups, anchors, exact) for rows in pieces]
+    return groups, parts, _score(problem, np.where(sizes[part] == 1, part, -1))
 
 
-def part_sizes(problem: BestPartitionProblem) -> Ints:
-    """The number of groups in each part."""
-    return np.bincount(components(problem)[anchors(problem) == np.arange(problem.graph.n_nodes)])
-
-
-def least_step(problem: BestPartitionProblem) -> float:
-    """A lower bound on the difference between two partitions' scores, where they differ.
-
-    With the weights in whole multiples of u, and w of v, it is 2|ua − ρv²b| for integers a and b.
-    """
-    weights = np.unique(problem.graph.adjacency.data)
-    if len(weights) > MOST_DISTINCT_WEIGHTS:
-        return 0.0
-    u, v, total = common_unit(weights.tolist()), mpq(1), mpq(problem.graph.n_nodes)
-    if problem.model == "modularity":
-        v, total = u, _exact_total(problem)
-    distance = least_distance(_exact_penalty(problem) * v * v / u, (total / v) ** 2)
-    return float(2 * u * distance) * (1 - 4 * EPS)
-
-
-def _exact_penalty(problem: BestPartitionProblem) -> Any:
-    total = _exact_total(problem) if problem.model == "modularity" else 1
-    return mpq(problem.resolution) / (total or 1)
-
-
-def _exact_total(problem: BestPartitionProblem) -> Any:
-    weights, counts = np.unique(problem.graph.adjacency.data, return_counts=True)
-    return sum(mpq(x) * k for x, k in zip(weights.tolist(), counts.tolist(), strict=True))
-
-
-def _require_room(sizes: Ints) -> None:
+def require_room(sizes: Ints) -> None:
+    """Refuse parts with these numbers of groups if they are too large."""
     advice = "`PartitionProblem` bounds the partitions of larger graphs."
     if sizes.max() > MAX_PART_NODES:
         raise TooLargeError(
@@ -174,3 +144,12 @@ def _require_room(sizes: Ints) -> None:
         )
     squares = sizes.astype(float) ** 2
     require_memory(8 * (ARRAYS * squares.max() + 3 * squares.sum()), "Branch and cut", advice)
+
+
+def _score(problem: BestPartitionProblem, labels: Ints) -> float:
+    """The score of some clusters, without the nodes that are labelled −1."""
+    A = problem.adjacency
+    of_row = np.repeat(labels, np.diff(A.indptr))
+    W, V = (np.bincount(labels + 1, x)[1:] for x in (problem.out_weights, problem.in_weights))
+    inside = (of_row == labels[A.indices]) & (of_row >= 0)
+    return float(A.data[inside].sum() - (problem.penalty * W) @ V)

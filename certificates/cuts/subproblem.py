@@ -5,8 +5,11 @@ For multipliers u ≥ 0 of cuts bᵀYb ≥ h, and Z ⪯ 0, put R = B + Σ u bb�
     ⟨B,Y⟩ ≤ ⟨R,Y⟩ − Σ u h ≤ tr R + Σ_{i≠j} (R_ij)₊ − Σ u h,
 
 where the sum leaves out the pairs that are kept apart. With at most K clusters Y ⪰ J/K, which adds
-⟨Z,J⟩/K ≤ 0. Only the pattern Y_ij = [R_ij > 0] can reach the bound: any other partition falls short
-of it by the margin 2 min |R_ij| or more.
+⟨Z,J⟩/K ≤ 0.
+
+A partition that differs from the pattern Y_ij = [R_ij > 0] at a pair falls 2|R_ij| short of the
+bound. Only the scored pairs matter, which are those where B_ij may not be 0. So within the margin
+2 min |R_ij| over them, every partition scores as the components of the pattern on them do.
 """
 
 from dataclasses import dataclass, replace
@@ -14,10 +17,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from graphcert._support.arrays import EPS, Bools, Floats, Ints
+from graphcert._support.compiled import kernel
 from graphcert._support.errors import InputError
 from graphcert.certificates.candidates import symmetric_part
 from graphcert.certificates.cuts.inequalities import NO_CUTS, Cuts
@@ -70,8 +72,9 @@ class Leaf(NamedTuple):
 
     Attributes:
         upper: No partition of the subproblem scores more.
-        favourite: The one partition that may score more than `upper` − `margin`, as the first node
-            in the cluster of each node of the root. None if there is no margin.
+        favourite: Whatever scores more than `upper` − `margin` scores as this partition does. It
+            gives the first node in the cluster of each node of the root, or is None if there is no
+            margin.
         allowance: How much of `upper` only pays for rounding.
     """
 
@@ -88,22 +91,40 @@ class Subproblem:
 
     Attributes:
         apart: Whether each pair must lie in different clusters.
+        scored: Whether each pair's entry of the exact B may be other than 0.
         groups: For each node of the root, the node that it has become.
         error: A bound on the rounding errors in ⟨B,Y⟩, the verifier's included.
     """
 
     B: Floats
     apart: Bools
+    scored: Bools
     groups: Ints
     max_clusters: int | None
     error: float
 
     @classmethod
-    def root(cls, B: Floats, max_clusters: int | None = None, error: float = 0.0) -> "Subproblem":
-        """All partitions. `error` bounds Σ|B − the exact B|."""
+    def root(
+        cls,
+        B: Floats,
+        max_clusters: int | None = None,
+        error: float = 0.0,
+        apart: Ints | None = None,
+        scored: Bools | None = None,
+    ) -> "Subproblem":
+        """All partitions that keep the k×2 pairs `apart` so. `error` bounds Σ|B − the exact B|."""
         n = len(B)
         error += 16 * (n + 4) * EPS * float(np.abs(B).sum())
-        return cls(B, np.zeros((n, n), bool), np.arange(n), max_clusters, error)
+        parted = np.zeros((n, n), bool)
+        if apart is not None:
+            parted[apart[:, 0], apart[:, 1]] = parted[apart[:, 1], apart[:, 0]] = True
+        scored = np.ones((n, n), bool) if scored is None else scored
+        return cls(B, parted, scored, np.arange(n), max_clusters, error)
+
+    def allows(self, labels: Ints) -> bool:
+        """Whether a partition of its nodes is one of its own."""
+        few = self.max_clusters is None or len(np.unique(labels)) <= self.max_clusters
+        return few and not self.apart[labels[:, None] == labels].any()
 
     def __len__(self) -> int:
         return len(self.B)
@@ -118,9 +139,9 @@ class Subproblem:
             apart[i, j] = apart[j, i] = True
             return replace(self, apart=apart)
         groups = decision.groups(len(self))
-        apart = contract(self.apart, groups)
+        B, apart, scored = (contract(each, groups) for each in (self.B, self.apart, self.scored))
         np.fill_diagonal(apart, False)
-        return replace(self, B=contract(self.B, groups), apart=apart, groups=groups[self.groups])
+        return replace(self, B=B, apart=apart, scored=scored, groups=groups[self.groups])
 
     def check(self, dual: CutDual) -> Leaf:
         """The bound of a dual point, after repairing it."""
@@ -139,12 +160,12 @@ class Subproblem:
         # Twice our own rounding errors and the verifier's, whose bound must not be the larger.
         allowance = self.error + 8 * (len(self.groups) + 4) * EPS * size + LEAST_ROOM
         allowance += (4 * terms + len(dual.cuts) / 4) * EPS * cut_size
-        np.fill_diagonal(R, np.inf)
+        np.fill_diagonal(R, -np.inf)
+        R[~self.scored] = -np.inf
         margin = 2 * float(np.abs(R).min())
         margin, favourite = margin * (margin > allowance / 2), None
         if margin:
-            pattern = connected_components(sparse.csr_array(R > 0), directed=False)[1]
-            favourite = first_members(pattern[self.groups])
+            favourite = first_members(components(n, *np.nonzero(R > 0))[self.groups])
         # The shift that makes Z definite is paid for inside R.
         trace = 0.0 if dual.Z is None else abs(float(dual.Z.trace(dtype=np.float64)))
         shift = 3 * n * (n + 4) * EPS * trace
@@ -170,6 +191,27 @@ def first_members(labels: Ints) -> Ints:
     first = np.full(labels.max(initial=0) + 1, len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
     return np.asarray(first[labels])
+
+
+def components(n: int, i: Ints, j: Ints) -> Ints:
+    """The component of each node in the graph of these links, named by its first node."""
+    first = np.arange(n)
+    _link(first, *(np.ascontiguousarray(ends, np.int64) for ends in (i, j)))
+    return first
+
+
+@kernel
+def _link(first: Ints, i: Ints, j: Ints) -> None:
+    """Union-find, by Rem's method. For small graphs SciPy's takes a hundred times as long."""
+    for k in range(len(i)):
+        a, b = i[k], j[k]
+        while first[a] != first[b]:
+            if first[a] < first[b]:
+                a, b = b, a
+            above = first[a]
+            first[a], a = first[b], above
+    for node in range(len(first)):
+        first[node] = first[first[node]]
 
 
 def _repaired(dual: CutDual, n: int) -> CutDual:

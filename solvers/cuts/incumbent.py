@@ -6,6 +6,7 @@ from graphcert._support.arrays import Ints
 from graphcert.certificates.cuts.parts import Part
 from graphcert.certificates.cuts.subproblem import Subproblem, first_members
 from graphcert.solvers.cuts.subspace import Matrix
+from graphcert.solvers.leiden import Objective
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 
 
@@ -18,12 +19,12 @@ class Incumbent:
 
     def __init__(self, part: Part, labels: Ints, seed: int) -> None:
         self._part, self._penalty = part, part.problem.penalty
-        self._leiden = Leiden(part.adjacency, part.problem.node_weights[part.rows], seed)
-        self._random = np.random.default_rng(seed)
-        # The labels of the node with the most neighbours in each group, which is its anchor.
-        order = np.lexsort((-np.diff(part.adjacency.indptr), part.groups))
-        self._anchors = order[np.flatnonzero(np.diff(part.groups[order], prepend=-1))]
-        self.labels = first_members(labels[self._anchors])
+        apart = np.argwhere(np.triu(part.root.apart)) if part.root.apart.any() else None
+        objective = Objective(
+            part.adjacency, part.out_weights, self._penalty, part.in_weights, apart=apart
+        )
+        self._leiden, self._random = Leiden.of(objective, seed), np.random.default_rng(seed)
+        self.labels = first_members(labels[part.heads])
         self.value, self.n_arcs = part.value(self.labels), part.adjacency.nnz
 
     def round(self, X: Matrix, problem: Subproblem) -> Ints:
@@ -39,25 +40,24 @@ class Incumbent:
         labels = first_members(labels[problem.groups])
         if not np.array_equal(labels, self.labels):
             self._offer(labels)
-            start = self._leiden.partition(labels[self._part.groups])
+            start = self._leiden.partition(labels)
             self._offer_partition(self._leiden.polish(self._penalty, start, PASSES))
         return labels
 
     def search(self, restarts: int) -> None:
         """Run Leiden afresh, and cross each run with the best so far."""
-        best = self._leiden.partition(self.labels[self._part.groups])
+        best = self._leiden.partition(self.labels)
         self._offer_partition(self._leiden.search(self._penalty, best, restarts))
 
     def _offer_partition(self, found: Partition) -> None:
         limit = self._part.root.max_clusters
         if limit is not None and self._leiden.components.n_clusters <= limit < found.n_clusters:
             found = self._leiden.polish(self._penalty, found, PASSES, limit)
-        self._offer(first_members(found.labels[self._anchors]))
+        self._offer(first_members(found.labels))
 
     def _offer(self, labels: Ints) -> None:
         root = self._part.root
-        allowed = root.max_clusters is None or len(np.unique(labels)) <= root.max_clusters
-        if allowed and not np.array_equal(labels, self.labels):
+        if not np.array_equal(labels, self.labels) and root.allows(labels):
             value = self._part.value(labels)
             # A gain within the rounding error may be a tie, and the labels that were given stay.
             if value > self.value + root.error / 2:

@@ -5,14 +5,11 @@ import math
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from graphcert._support.deadline import OutOfTime
 from graphcert._support.validation import positive
-from graphcert.certificates.cuts.checker import Forest, check
+from graphcert.certificates.cuts.checker import Forest, allowed_partition
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.goal import Goal, Steps
-from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.branching import PartSearch
 from graphcert.solvers.cuts.incumbent import Incumbent
@@ -33,8 +30,7 @@ def branch_and_cut(
         cuts: If False, use no cut and no branch, so that the bound is the plain tightening's.
     """
     allowed = math.inf if work is None else positive(work, "work")
-    start = check(problem, _first_labels(problem, goal)).primal
-    assert isinstance(start, Clusters)
+    start = allowed_partition(problem, _first_labels(problem, goal))
     forest = Forest(problem, start.labels)
     incumbents = [Incumbent(part, start.labels[part.rows], goal.seed) for part in forest.parts]
 
@@ -42,8 +38,7 @@ def branch_and_cut(
         # Clusters that span parts, or that cut a group, are worse than these.
         labels = forest.groups + problem.graph.n_nodes
         for part, incumbent in zip(forest.parts, incumbents, strict=True):
-            first_rows = part.rows[np.searchsorted(part.groups, incumbent.labels)]
-            labels[part.rows] = first_rows[part.groups]
+            labels[part.rows] = part.rows[part.heads[incumbent.labels]][part.groups]
         found = problem.partition(labels)
         better = problem.objective(found) > problem.objective(start) + 2 * problem.rounding
         return forest.bracket(found if better else start)
@@ -75,5 +70,4 @@ def _first_labels(problem: BestPartitionProblem, goal: Goal) -> object:
         return getattr(goal.warm_start, "primal", goal.warm_start)
     if problem.max_clusters is not None:
         return None
-    objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
-    return search(objective, goal.seed, deadline=goal.deadline)
+    return search(Objective.of(problem), goal.seed, deadline=goal.deadline)

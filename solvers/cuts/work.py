@@ -7,7 +7,8 @@ import math
 
 from graphcert._support.deadline import Deadline
 from graphcert._support.memory import memory_capacity
-from graphcert.certificates.cuts.parts import ARRAYS, MAX_PART_NODES, part_sizes
+from graphcert.certificates.cuts.parts import ARRAYS, MAX_PART_NODES
+from graphcert.certificates.cuts.reductions import reduced
 from graphcert.problems.best_partition import BestPartitionProblem
 
 LEAST_CHECKS = 4
@@ -27,7 +28,7 @@ def check_work(n: int) -> float:
 
 def is_within_reach(problem: BestPartitionProblem, work: float) -> bool:
     """Whether so much work gives a useful bound: it must pay for several checks of each part."""
-    sizes = part_sizes(problem)
+    sizes = reduced(problem).part_sizes
     memory = 8 * ARRAYS * float(sizes @ sizes.astype(float))
     if sizes.max() > MAX_PART_NODES or memory > max(memory_capacity() / 2, 2**27):
         return False

@@ -8,8 +8,9 @@ from best_partitions import awkward_instance, exact_B, exact_optimum, exact_valu
 from partitions import all_partitions
 
 import graphcert as gc
-from graphcert.certificates.cuts import parts
 from graphcert.certificates.cuts.checker import Forest, check
+from graphcert.certificates.cuts.exact import ExactScores
+from graphcert.certificates.cuts.reductions import reduced
 from graphcert.problems import named
 from graphcert.problems.points import Clusters
 
@@ -39,17 +40,17 @@ def test_pendant_nodes_parts_and_steps_lose_no_optimum(seed):
     problem = small_problem(seed)
     B, labels = exact_B(problem), all_partitions(problem.graph.n_nodes)
     values = np.array([exact_value(B, z) for z in labels])
-    anchored = (labels[:, parts.anchors(problem)] == labels).all(axis=1)
+    anchored = (labels[:, reduced(problem).anchors] == labels).all(axis=1)
     assert values[anchored].max() == values.max()
-    assert (np.diff(np.unique(values)) >= Fraction(parts.least_step(problem))).all()
+    assert (np.diff(np.unique(values)) >= Fraction(ExactScores(problem).least_step)).all()
 
 
 def test_the_step_and_the_anchors_of_the_karate_club():
     problem = gc.BestPartitionProblem(named.karate())
-    assert parts.least_step(problem) == pytest.approx(2 / 156)
-    assert np.flatnonzero(parts.anchors(problem) != np.arange(34)).tolist() == [11]
+    assert ExactScores(problem).least_step == pytest.approx(2 / 156)
+    assert np.flatnonzero(reduced(problem).anchors != np.arange(34)).tolist() == [11]
     assert (
-        parts.anchors(gc.BestPartitionProblem(named.karate(), resolution=1.01)) == range(34)
+        reduced(gc.BestPartitionProblem(named.karate(), resolution=1.01)).anchors == range(34)
     ).all()
 
 

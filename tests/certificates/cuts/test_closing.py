@@ -10,9 +10,10 @@ from best_partitions import exact_B, exact_optimum, exact_value, forced_branchin
 from partitions import all_partitions
 
 import graphcert as gc
-from graphcert.certificates.cuts import parts
 from graphcert.certificates.cuts.checker import Forest, check
+from graphcert.certificates.cuts.exact import ExactScores
 from graphcert.certificates.cuts.inequalities import NO_CUTS, Cuts
+from graphcert.certificates.cuts.reductions import reduced
 from graphcert.certificates.cuts.subproblem import NO_DUAL, CutDual, Decision, Leaf, Subproblem
 from graphcert.certificates.cuts.tree import ProofTree
 from graphcert.problems import named
@@ -84,7 +85,7 @@ def test_granularity_closes_a_gap_below_one_step_and_no_other():
 
 @pytest.mark.parametrize("model", ["modularity", "planted"])
 def test_a_margin_closes_a_leaf_exactly_if_its_favourite_is_no_better(model):
-    problem = gc.BestPartitionProblem(RING, model, 0.15 if model == "planted" else 1.1)
+    problem = gc.BestPartitionProblem(RING, model, 0.09 if model == "planted" else 1.1)
     part, B = only_part(problem), exact_B(problem)
     sample = all_partitions(6)[::7]
     for labels, favourite in zip(sample, [*sample[1:], sample[-1]], strict=True):
@@ -102,17 +103,17 @@ def test_the_margin_is_twice_the_least_entry_off_the_diagonal():
 
 def test_the_step_follows_the_unit_of_the_weights_and_vanishes_without_one(monkeypatch):
     problem = gc.BestPartitionProblem(named.cycle(5).adjacency * 8)
-    assert parts.least_step(problem) == pytest.approx(8 * 2 / 10)
-    monkeypatch.setattr(parts, "MOST_DISTINCT_WEIGHTS", 0)
-    assert parts.least_step(problem) == 0
+    assert ExactScores(problem).least_step == pytest.approx(8 * 2 / 10)
+    monkeypatch.setattr("graphcert.certificates.cuts.exact.MOST_DISTINCT_WEIGHTS", 0)
+    assert ExactScores(problem).least_step == 0
 
 
 def test_a_pendant_node_joins_only_if_rounding_cannot_hide_a_loss():
     def joins(density):
-        return parts.anchors(gc.BestPartitionProblem(named.path(3), "planted", density))[0] == 1
+        return reduced(gc.BestPartitionProblem(named.path(3), "planted", density)).anchors[0] == 1
 
     assert (joins(0.5 - 1e-13), joins(0.5 - 1e-15), joins(0.5)) == (True, False, False)
-    assert parts.part_sizes(gc.BestPartitionProblem(MIXED)).tolist() == [5, 3, 1, 1, 1]
+    assert reduced(gc.BestPartitionProblem(MIXED)).part_sizes.tolist() == [5, 3, 1, 1, 1]
 
 
 def test_ends_stand_off_by_the_rounding_of_b():

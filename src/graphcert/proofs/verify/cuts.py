@@ -12,11 +12,11 @@ tree. Its branches join a pair or keep it apart, so its leaves hold every partit
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from graphcert._support.arrays import EPS, Floats, Ints
 from graphcert._support.errors import InputError, TooLargeError
@@ -25,7 +25,6 @@ from graphcert.proofs.format import Proof, unpacked
 from graphcert.proofs.verify.arithmetic import (
     UNDERFLOW,
     Rational,
-    exact,
     floats,
     moderate,
     rational,
@@ -36,6 +35,7 @@ from graphcert.proofs.verify.conclusion import CHOLESKY, Conclusion
 from graphcert.proofs.verify.definite import is_definite
 from graphcert.proofs.verify.objective import Objective
 from graphcert.proofs.verify.partition import least_step, posed
+from graphcert.proofs.verify.reductions import checked_groups, checked_parts, components, exact_arcs
 
 # A record of the array `tree` is a pair i < j to branch on, or a leaf: the negative code of how its
 # Z is stored, and the number of its cuts.
@@ -46,6 +46,15 @@ MOST_TERMS = 1000
 # work, which is counted in entries of a matrix: a record or an edge costs as much as many.
 MOST_GROUPS, MOST_DEPTH = 5000, 10_000
 MOST_ENTRIES_PER_BYTE, ALWAYS_ENTRIES, PER_RECORD, PER_EDGE = 100, 10**9, 20_000, 100
+
+
+class Part(NamedTuple):
+    """Some nodes, with B on them, their groups from 0, and the pairs of groups that stay apart."""
+
+    nodes: Ints
+    B: Objective
+    groups: Ints
+    apart: Ints
 
 
 class _Case(NamedTuple):
@@ -93,71 +102,72 @@ def check(proof: Proof) -> Conclusion:
             raise InputError("'max_clusters' must be a whole number above 0.")
         require(len(np.unique(labels)) <= K, "the labels have more clusters than are allowed")
         parameters["max_clusters"] = K
-    groups = _groups(B, proof.positions("groups", proof.n))
+    together, apart = None, None
+    groups = checked_groups(B, proof.positions("groups", proof.n), together, apart)
     value, step, evidence = B.of_labels(labels), least_step(B), _Evidence(proof)
-    upper, parts = _parts(B, groups, split=K is None)
-    for rows, part in parts:
-        own = np.unique(groups[rows], return_inverse=True)[1]
-        upper += _part_bound(part, own, labels[rows], K, step, evidence)
+    upper, parts = _parts(B, groups, apart, _part_of(proof, B, groups, split=K is None))
+    for part in parts:
+        upper += _part_bound(part, labels[part.nodes], K, step, evidence)
     evidence.require_all_used()
     return Conclusion(parameters, value, upper, CHOLESKY, value=value, optimal=upper == value)
 
 
-def _groups(B: Objective, groups: Ints) -> Ints:
-    """The groups, if each is held together by nodes that have one edge and lose nothing by it.
-
-    Moving such a node i into its neighbour's cluster gains A_ij − ρ w_i (Σw − w_i) or more, twice.
-    """
-    pendant = np.bincount(B.rows, minlength=len(groups))[B.rows] == 1
-    arcs = np.flatnonzero(pendant & (groups[B.rows] == groups[B.columns]))
-    i, j, w = B.rows[arcs], B.columns[arcs], B.w[B.rows[arcs]]
-    safe = np.asarray(exact(B.entries[arcs]) >= w * (B.w.sum() - w) * B.rho, bool)
-    pieces = _components(len(groups), i[safe], j[safe])
-    require(pieces.max() + 1 == len(np.unique(groups)), "it joins nodes that may be better apart")
-    return groups
+def _part_of(proof: Proof, B: Objective, groups: Ints, *, split: bool) -> Ints:
+    """The part of each node. Unless the proof names its parts, they are the graph's components."""
+    if "parts" in proof.arrays:
+        part = proof.positions("parts", proof.n)
+    else:
+        part = components(proof.n, B.rows, B.columns) * split
+    require(split or not np.ptp(part), "it splits the graph although the clusters are limited")
+    return checked_parts(B, groups, part)
 
 
 def _parts(
-    B: Objective, groups: Ints, *, split: bool
-) -> tuple[Rational, list[tuple[Ints, Objective]]]:
-    """The value of the parts that are one group, and the others in the order of their groups.
-
-    B ≤ 0 between components, so with any number of clusters nothing is lost by solving each alone.
-    """
-    n = len(groups)
-    part = _components(n, B.rows, B.columns) if split else np.zeros(n, int)
-    least, most = np.full(part.max() + 1, n), np.zeros(part.max() + 1, int)
+    B: Objective, groups: Ints, apart: Ints | None, part: Ints
+) -> tuple[Rational, list[Part]]:
+    """The value of the parts that are one group, and the others in the order of their groups."""
+    n, count = len(groups), int(part.max()) + 1
+    least, most = np.full(count, n), np.zeros(count, int)
     np.minimum.at(least, part, groups)
     np.maximum.at(most, part, groups)
     settled = B.of_labels(np.where((least == most)[part], part, -1))
-    nodes, arcs = _members(part), _members(part[B.rows], len(least))
+    apart = np.empty((0, 2), int) if apart is None else apart
+    nodes = _members(part, part, count)
+    arcs = _members(part[B.rows], part[B.columns], count)
+    pairs = _members(part[apart[:, 0]], part[apart[:, 1]], count)
     place, found = np.empty(n, int), []
     for c in sorted(np.flatnonzero(least < most), key=least.__getitem__):
         place[nodes[c]] = np.arange(len(nodes[c]))
-        ends = place[B.rows[arcs[c]]], place[B.columns[arcs[c]]]
-        found.append(
-            (nodes[c], Objective(*ends, B.entries[arcs[c]], B.scale, B.rho, B.w[nodes[c]]))
+        ends, w, v = (
+            (place[B.rows[arcs[c]]], place[B.columns[arcs[c]]]),
+            B.w[nodes[c]],
+            B.v[nodes[c]],
         )
+        inside = Objective(*ends, B.entries[arcs[c]], B.scale, B.rho, w, w if B.v is B.w else v)
+        own = np.unique(groups[nodes[c]], return_inverse=True)[1]
+        found.append(Part(nodes[c], inside, own, own[place[apart[pairs[c]]]]))
     return settled, found
 
 
 def _part_bound(
-    B: Objective, groups: Ints, labels: Ints, K: int | None, step: Rational, evidence: _Evidence
+    part: Part, labels: Ints, K: int | None, step: Rational, evidence: _Evidence
 ) -> Rational:
     """A bound on the part's partitions: the labels' own value, if no leaf holds a better one."""
+    _, B, groups, apart = part
     N = int(groups.max()) + 1
     if N > MOST_GROUPS:
         raise TooLargeError(f"A part of it has {N:,} nodes, and the limit is {MOST_GROUPS:,}.")
     require_memory(64 * N * N, "Verifying it", "Use a machine with more memory.")
     upper = value = B.of_labels(np.unique(labels, return_inverse=True)[1])
-    matrix, size = _on_groups(B, groups), B.size()
-    # An entry of `matrix` adds up at most two arcs for each node.
+    matrix, size, scored = _on_groups(B, groups), B.size(), cache(lambda: _scored(B, groups))
+    # An entry of `matrix` comes from two sums, each over some of the nodes.
     error = rational(EPS) * (len(groups) + 4) * size
-    for case, code, n_cuts in _leaves(N, evidence):
+    for case, code, n_cuts in _leaves(_Case(np.arange(N), apart), evidence):
         evidence.charge(N * N)
         R, bound = _leaf_bound(matrix, size, case, K, code, n_cuts, evidence)
         if (bound := bound + error) < value + step:
             continue
+        R[_contracted(scored(), case.groups) == 0] = -np.inf
         if (favourite := _favourite(R, bound - value)) is not None:
             evidence.charge(PER_EDGE * (len(B.rows) + len(groups)))
             if B.of_labels(favourite[case.groups][groups]) <= value:
@@ -168,22 +178,39 @@ def _part_bound(
 
 def _on_groups(B: Objective, groups: Ints) -> Floats:
     """The sum of B over each pair of groups, in floating point."""
-    w = sums(groups, B.w, int(groups.max()) + 1)
-    ends = groups[B.rows], groups[B.columns]
-    links = sparse.coo_array((B.float_entries(), ends), shape=(len(w), len(w)))
-    return np.asarray(links.toarray() - np.outer(floats(w * B.rho), floats(w)))
+    n, N = len(groups), int(groups.max()) + 1
+    w, v = sums(groups, B.w, N), sums(groups, B.v, N)
+    A = sparse.csr_array((B.float_entries(), (B.rows, B.columns)), shape=(n, n))
+    expected = np.outer(floats(w * B.rho), floats(v))
+    return np.asarray(_contracted(A, groups).toarray() - (expected + expected.T) / 2)
 
 
-def _leaves(N: int, evidence: _Evidence) -> Iterator[tuple[_Case, int, int]]:
+def _scored(B: Objective, groups: Ints) -> Floats:
+    """1 for each pair of groups between which B has a term that is not 0, and otherwise 0."""
+    N = int(groups.max()) + 1
+    w, v = (np.asarray(sums(groups, weights, N) * B.rho > 0, bool) for weights in (B.w, B.v))
+    scored, (i, j, _) = np.outer(w, v), exact_arcs(B, B.rows < B.columns)
+    scored[groups[i], groups[j]] = True
+    return np.asarray(scored | scored.T, np.float64)
+
+
+def _contracted(matrix: Any, groups: Ints) -> Any:
+    """The sums over each pair of groups, transposed, of a dense or sparse matrix."""
+    G = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    return G @ (G @ matrix).T
+
+
+def _leaves(root: _Case, evidence: _Evidence) -> Iterator[tuple[_Case, int, int]]:
     """The cases of a tree in preorder, the joined one first. Each branch opens both of its own."""
-    waiting = [_Case(np.arange(N), np.empty((0, 2), int))]
+    waiting = [root]
     while waiting:
         case, (i, j) = waiting.pop(), evidence.take("tree", 2).tolist()
         evidence.charge(PER_RECORD + 10 * len(case.apart))
         if i < 0:
             yield case, i, j
             continue
-        if not i < j <= case.groups.max() or len(waiting) + len(case.apart) > MOST_DEPTH:
+        depth = len(waiting) + len(case.apart) - len(root.apart)
+        if not i < j <= case.groups.max() or depth > MOST_DEPTH:
             raise InputError("A branch must name two nodes i < j of its case, at a modest depth.")
         waiting.append(_Case(case.groups, np.vstack([case.apart, (i, j)])))
         new = np.arange(case.groups.max() + 1)
@@ -202,9 +229,8 @@ def _leaf_bound(
 ) -> tuple[Floats, Rational]:
     """R, with −∞ at the pairs that are apart, and its bound. `size` is at least Σ|B|."""
     N, n = len(matrix), int(case.groups.max()) + 1
-    G = sparse.csr_array((np.ones(N), (case.groups, np.arange(N))))
     b, sizes, u = _cuts(n, n_cuts, evidence)
-    R = G @ (G @ matrix).T + (b.T @ (sparse.diags_array(u) @ b)).toarray()
+    R = _contracted(matrix, case.groups) + (b.T @ (sparse.diags_array(u) @ b)).toarray()
     R = (R + R.T) / 2
     cut_size, most_terms = float(u @ sizes**2), int(np.bincount(b.indices, minlength=1).max())
     size, bound = size + 2 * rational(cut_size), -_weighted_right_sides(b, u, K)
@@ -255,23 +281,20 @@ def _weighted_right_sides(b: sparse.csr_array, u: Floats, K: int | None) -> Rati
 
 
 def _favourite(R: Floats, gap: Rational) -> Ints | None:
-    """The one partition that can come within `gap` of the bound, if the margin rules out the rest.
+    """A partition that scores as all do within `gap` of the bound, if the margin shows one.
 
-    A partition that differs from Y_ij = [R_ij > 0] at one pair loses |R_ij| + |R_ji| of the bound.
+    R is −∞ at the pairs that are apart or not scored. A partition that differs from
+    Y_ij = [R_ij > 0] at another pair loses |R_ij| + |R_ji| of the bound. One that does not agrees
+    with this pattern's components at every scored pair.
     """
     sizes = np.abs(R)
     np.fill_diagonal(sizes, np.inf)
     if gap > 2 * rational(min(float(sizes.min()), 2.0**1000)):
         return None
-    return _components(len(R), *np.nonzero(R > 0))
+    return components(len(R), *np.nonzero(R > 0))
 
 
-def _components(n: int, i: Ints, j: Ints) -> Ints:
-    graph = sparse.csr_array((np.ones(len(i)), (i, j)), shape=(n, n))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def _members(labels: Ints, count: int = 0) -> list[Ints]:
-    """The positions that have each label."""
-    ends = np.cumsum(np.bincount(labels, minlength=count))[:-1]
-    return np.split(np.argsort(labels, kind="stable"), ends)
+def _members(first: Ints, second: Ints, count: int) -> list[Ints]:
+    """For each label below `count`, the positions at which both arrays have it."""
+    labels = np.where(first == second, first, count)
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, None, count)))

@@ -31,7 +31,11 @@ def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iter
                     records.append((i, j))
             leaves.append(tree[path])
             records.append((_code(tree[path]), len(tree[path].cuts)))
-    arrays = {"labels": problem.partition(clusters).labels, "groups": dual.groups}
+    arrays = {
+        "labels": problem.partition(clusters).labels,
+        "groups": dual.groups,
+        "parts": dual.parts,
+    }
     arrays |= {"tree": np.array(records, int).ravel(), **_leaf_arrays(leaves)}
     yield Draft("tree", arrays, problem.parameters)
 
