@@ -34,7 +34,16 @@ def kernel(function: Function) -> Function:
     One that Python calls must not return a tuple of arrays: Numba would turn a Ctrl-C that arrives
     meanwhile into a SystemError. Pass the arrays in, and return a count.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function, set())
+
+
+def vector_kernel(function: Function) -> Function:
+    """Like `kernel`, but sums may be reordered and fused for speed. No proof may rest on one."""
+    return _compiled(function, {"reassoc", "contract"})
+
+
+def _compiled(function: Function, liberties: set[str]) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties)(function)
     # Numba refuses to cache where neither the install nor the user's cache folder can be written.
     with suppress(RuntimeError):
         if not numba.config.DISABLE_JIT:
