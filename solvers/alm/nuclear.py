@@ -13,7 +13,15 @@ from graphcert.problems.points import Clusters, Dense, Gram, Point, by_falling_s
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.alm.matrix_free import matrix_free_alm
 from graphcert.solvers.alm.plain import ARRAYS, require_dense_memory
-from graphcert.solvers.alm.splitting import Splitting, Step, cycle_mu, iterate, warm_start
+from graphcert.solvers.alm.screen import Screen, check_rounding_too
+from graphcert.solvers.alm.splitting import (
+    Splitting,
+    Step,
+    cycle_mu,
+    iterate,
+    iterate_under,
+    warm_start,
+)
 from graphcert.solvers.presolve.guess_and_fit import FIT_ARRAYS, closed_form_proof, guess_and_fit
 from graphcert.solvers.presolve.labels import guess_clusters, strongest_memberships
 
@@ -23,8 +31,8 @@ DENSE_NODES, MOST_DENSE_NODES = 5000, 12_000
 # From this share of n on, the optimum's rank is high. For a rough tolerance cycling μ then only
 # costs time, and this multiple of the first μ did best on paths, weak clusters and hubs.
 HIGH_RANK, ROUGH_TOL, HIGH_RANK_MU = 0.03, 1e-2, 4
-# Without the presolve, μ is cycled after this many steps, which end with the third check.
-FIRST_STEPS = 16
+# Without the presolve, μ is cycled after this many steps, if the rank is at most this share of n.
+FIRST_STEPS, LOW_RANK = 16, 0.2
 
 
 def alm(
@@ -39,7 +47,8 @@ def alm(
 
     Args:
         accelerate: If False, skip the presolve, keep μ fixed and do not extrapolate.
-        check_every: Iterations between checks; by default 5, and more as the run goes on.
+        check_every: Iterations between checks; by default a step is checked when it seems to meet
+            the tolerance.
         presolve: If False, make no guess at the optimum, so that the ALM does all the work.
         matrix_free: Whether to run the low-rank ALM, which starts from a guess and needs no n×n
             array. By default it runs above 5,000 nodes.
@@ -69,15 +78,18 @@ def alm(
     del point, Z
     if high_rank:
         splitting.set_mu(HIGH_RANK_MU * splitting.first_mu)
-    check_step = partial(_check_step, problem)
+    if not accelerate:
+        yield from iterate(splitting, goal, partial(_check_step, problem), check_every)
+        return
+    screen = Screen(problem, splitting, goal.tol)
     cycling = guessing and not high_rank
-    if accelerate and not guessing and goal.warm_start is None and check_every is None:
-        # The first steps come as near as a guess would. A followed eigenspace shows a low rank.
-        yield from islice(iterate(splitting, goal, check_step, None), FIRST_STEPS)
-        cycling = splitting.eigenspace.basis is not None
+    if not guessing and goal.warm_start is None and check_every is None:
+        # The first steps come as near as a guess would.
+        yield from islice(iterate_under(splitting, goal, screen, None), FIRST_STEPS)
+        cycling = splitting.rank <= LOW_RANK * n
     if cycling and check_every is None:
-        yield from cycle_mu(splitting, check_step)
-    yield from iterate(splitting, goal, check_step, check_every)
+        yield from cycle_mu(splitting, screen)
+    yield from iterate_under(splitting, goal, screen, check_every)
 
 
 def _guess(problem: ClusteringProblem, goal: Goal, start: Point | None, as_given: bool) -> Clusters:
@@ -105,9 +117,5 @@ def _has_memory(n: int, arrays: int = FIT_ARRAYS) -> bool:
 
 
 def _check_step(problem: ClusteringProblem, step: Step) -> Bracket:
-    """Check X, whose rank is lower than that of Y. If X is near 0/1, check its rounding too."""
-    bracket = check(problem, step.X, step.Z, dual_norm=1 + 1e-13)
-    rounded = np.round(bracket.matrix)
-    if np.abs(rounded - bracket.matrix).max() < 0.25:
-        return bracket.tightened(check(problem, rounded))
-    return bracket
+    """Check X, whose rank is lower than that of Y."""
+    return check_rounding_too(problem, check(problem, step.X, step.Z, dual_norm=1 + 1e-13))

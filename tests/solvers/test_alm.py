@@ -11,6 +11,7 @@ from graphcert.certificates.nuclear.strict import StrictDual
 from graphcert.problems import named, planted_partition, working_weights
 from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters
+from graphcert.problems.solution import Bracket
 from graphcert.solvers.alm.nuclear import alm
 from graphcert.solvers.alm.splitting import Splitting
 from graphcert.solvers.presolve import dual_fit
@@ -31,7 +32,7 @@ def planted_problem(sizes, p, q, kappa=1.5, seed=0):
 def test_weak_duality_at_every_step(name, accelerate):
     case = CASES[name]
     steps = alm(case.problem, Goal(), accelerate=accelerate, check_every=1)
-    brackets = [bracket for bracket in islice(steps, 40) if bracket]
+    brackets = [bracket for bracket in islice(steps, 40) if isinstance(bracket, Bracket)]
     assert len(brackets) >= 36
     assert all(b.lower <= case.upper and b.upper >= case.lower for b in brackets)
 
@@ -139,7 +140,8 @@ def test_extrapolation_does_not_leave_an_asymmetric_dual_point():
     for seed in (3, 4):
         graph = planted_partition([6, 4], 0.8, 0.3, seed=seed).graph
         steps = alm(gc.ClusteringProblem(graph, 0.25, 2), Goal())
-        assert min(b.upper - b.lower for b in islice(steps, 1500) if b) < 1e-9
+        checked = [b for b in islice(steps, 1500) if isinstance(b, Bracket)]
+        assert min(b.upper - b.lower for b in checked) < 1e-9
 
 
 def test_a_spectrum_that_defeats_divide_and_conquer():
@@ -152,3 +154,19 @@ def test_a_spectrum_that_defeats_divide_and_conquer():
 def test_eigenpairs_survive_a_failure_of_the_quick_method(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", lambda _: np.linalg.cholesky(-np.eye(2)))
     assert eigenpairs(np.array([[2.0, 1], [1, 2]]))[0] == pytest.approx([1, 3])
+
+
+@pytest.mark.parametrize("tol", [1e-4, 1e-9])
+def test_single_precision_does_not_limit_the_gap(tol):
+    problem, _ = planted_problem([20] * 3, 0.6, 0.2, seed=2)
+    solution = gc.solve(problem, tol=tol, presolve=False)
+    plain = gc.solve(problem, "plain-alm", tol=1e-3)
+    assert solution.status == "optimal"
+    assert max(solution.lower, plain.lower) <= min(solution.upper, plain.upper)
+
+
+def test_most_steps_go_unchecked_but_a_run_that_is_cut_short_keeps_them():
+    problem, _ = planted_problem([30] * 3, 0.5, 0.2)
+    solution = gc.solve(problem, tol=1e-4, presolve=False, max_iterations=30)
+    assert len(solution.history) <= 1
+    assert solution.gap < 0.2

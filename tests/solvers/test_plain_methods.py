@@ -25,9 +25,9 @@ SUBGRAPH = gc.SubgraphProblem(named.house(), [1, 0, 2, 5, 0], root=0, gamma=0.8)
 PLAIN = [(NUCLEAR, "plain-alm"), (PARTITION, "plain-alm"), (SUBGRAPH, "plain-mirror-descent")]
 
 
-def assert_same_steps(fast, prox, clip):
+def assert_same_steps(fast, B, prox, clip):
     # The fast form starts where the first plain step ends.
-    for X, dual in islice(plain.iterates(fast.B, prox, clip, fast.mu, RHO), 1, 30):
+    for X, dual in islice(plain.iterates(B, prox, clip, fast.mu, RHO), 1, 30):
         step = fast.step(exact=True)
         assert np.allclose(step.X, X, rtol=0, atol=1e-9)
         assert np.allclose(step.Z, dual, rtol=0, atol=1e-9)
@@ -36,13 +36,13 @@ def assert_same_steps(fast, prox, clip):
 @given(clustering_problems(min_nodes=3))
 def test_the_fast_alm_takes_the_plain_steps_on_program_2(problem):
     fast = Splitting(problem.B, accelerate=False)
-    assert_same_steps(fast, plain.shrink_spectrum, plain.clip_to_box)
+    assert_same_steps(fast, problem.B, plain.shrink_spectrum, plain.clip_to_box)
 
 
 @given(partition_problems(min_nodes=3))
 def test_the_fast_alm_takes_the_plain_steps_on_the_tightening(problem):
     fast = Splitting(problem.B, semidefinite=True, accelerate=False)
-    assert_same_steps(fast, plain.positive_part, plain.clip_with_unit_diagonal)
+    assert_same_steps(fast, problem.B, plain.positive_part, plain.clip_with_unit_diagonal)
 
 
 @given(st.sampled_from([9, 16, 25]), st.floats(0.1, 1.5), st.floats(0.05, 1), st.integers(0, 99))
