@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from graphcert._support.arrays import Ints, frozen
+from graphcert._support.arrays import Bools, Ints, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted
 from graphcert.certificates.candidates import dimensions
 from graphcert.certificates.cuts.parts import Part, parts_of
-from graphcert.certificates.cuts.reductions import reduced
+from graphcert.certificates.cuts.reductions import Reduction, reduced
 from graphcert.certificates.cuts.subproblem import CutDual, first_members
 from graphcert.certificates.cuts.tree import Path, ProofTree
 from graphcert.certificates.partition.dual import edge_bound
@@ -62,34 +62,69 @@ class Forest:
 
     Args:
         ranks: Numbers by which to order the nodes of each part.
+        skipped: Whether each node lies in a part that is left to another method.
+        reduction: `reduced(problem)`, if the caller has it already.
     """
 
-    def __init__(self, problem: BestPartitionProblem, ranks: Ints) -> None:
-        self.problem, reduction = problem, reduced(problem)
-        self.groups, self.parts, self._settled = parts_of(problem, reduction, ranks)
-        self.part_of = frozen(reduction.parts)
+    def __init__(
+        self,
+        problem: BestPartitionProblem,
+        ranks: Ints,
+        skipped: Bools | None = None,
+        reduction: Reduction | None = None,
+    ) -> None:
+        reduction = reduction or reduced(problem)
+        self.problem, self.part_of = problem, frozen(reduction.parts)
+        self.skipped = np.zeros(len(ranks), bool) if skipped is None else skipped
+        if not _refines(self.part_of, self.skipped):
+            raise InputError("Only whole parts of the graph can be left out.")
+        self.groups, self.parts, self._settled = parts_of(problem, reduction, ranks, self.skipped)
         self.trees = [ProofTree(part.root) for part in self.parts]
+
+    @classmethod
+    def from_dual(
+        cls,
+        problem: BestPartitionProblem,
+        dual: Any,
+        skipped: Bools | None = None,
+        reduction: Reduction | None = None,
+    ) -> "Forest":
+        """The trees of a `TreeDual`, all of whose leaves are checked again."""
+        if not isinstance(dual, TreeDual) or np.shape(dual.groups) != (problem.graph.n_nodes,):
+            raise InputError("The dual point must be the `dual` of a solution of this problem.")
+        forest = cls(problem, dual.groups, skipped, reduction)
+        if len(dual.trees) != len(forest.parts):
+            raise InputError("The dual point must have one tree for each part of this problem.")
+        pairs = zip(forest.parts, dual.trees, strict=True)
+        forest.trees = [ProofTree.from_duals(part.root, duals) for part, duals in pairs]
+        return forest
 
     @property
     def n_leaves(self) -> int:
         return sum(len(tree.leaves) for tree in self.trees)
 
-    def bracket(self, clusters: Clusters) -> Bracket:
-        """What the trees prove now, beside a partition that the problem allows."""
-        problem, labels = self.problem, clusters.labels
-        value, upper = problem.objective(clusters), self._settled
-        optimal = self._keeps_to_the_parts(labels)
+    def bound(self, clusters: Clusters) -> tuple[float, TreeDual]:
+        """A bound on the score of the parts that are not skipped, and its evidence."""
+        labels, upper = clusters.labels, self._settled + self.problem.rounding
+        optimal = not self.skipped.any()
         for part, tree in zip(self.parts, self.trees, strict=True):
             bound, closed = _part_bound(part, tree, labels[part.rows])
             upper, optimal = upper + bound, optimal and closed
-        # A bracket that is not closed stays wider than one that is, so that it is not preferred.
-        upper = value if optimal else max(upper, value) + 2 * problem.rounding
+        optimum = clusters if optimal and self._keeps_to_the_parts(labels) else None
         trees = [{path: leaf.dual for path, leaf in tree.leaves.items()} for tree in self.trees]
-        dual = TreeDual(frozen(self.groups), self.part_of, trees, clusters if optimal else None)
+        return upper, TreeDual(frozen(self.groups), self.part_of, trees, optimum)
+
+    def bracket(self, clusters: Clusters) -> Bracket:
+        """What the trees prove now, beside a partition that the problem allows."""
+        assert not self.skipped.any()
+        problem, (upper, dual) = self.problem, self.bound(clusters)
+        value, rounding = problem.objective(clusters), problem.rounding
+        # A bracket that is not closed stays wider than one that is, so that it is not preferred.
+        upper = value + rounding if dual.optimum else max(upper, value + rounding) + 2 * rounding
         return Bracket(
             problem=problem,
-            lower=value - problem.rounding,
-            upper=upper + problem.rounding,
+            lower=value - rounding,
+            upper=upper,
             primal=clusters,
             dual=dual,
             basis=_basis(dual),
@@ -123,20 +158,13 @@ def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None
         dual: A `TreeDual`, all of whose leaves are checked again. Without one, the bound is that
             of Z = 0.
     """
-    n, clusters = problem.graph.n_nodes, allowed_partition(problem, candidate)
+    clusters = allowed_partition(problem, candidate)
     if dual is None:
         lower = problem.objective(clusters) - problem.rounding
         return Bracket(
             problem=problem, lower=lower, primal=clusters, **edge_bound(problem)._asdict()
         )
-    if not isinstance(dual, TreeDual) or np.shape(dual.groups) != (n,):
-        raise InputError("The dual point must be the `dual` of a solution of this problem.")
-    forest = Forest(problem, dual.groups)
-    if len(dual.trees) != len(forest.parts):
-        raise InputError("The dual point must have one tree for each part of this problem.")
-    pairs = zip(forest.parts, dual.trees, strict=True)
-    forest.trees = [ProofTree.from_duals(part.root, duals) for part, duals in pairs]
-    return forest.bracket(clusters)
+    return Forest.from_dual(problem, dual).bracket(clusters)
 
 
 def allowed_partition(problem: BestPartitionProblem, candidate: Any) -> Clusters:
@@ -184,7 +212,7 @@ def _part_bound(part: Part, tree: ProofTree, labels: Ints) -> tuple[float, bool]
     return max([value + part.root.error / 2, *still_open]), not still_open
 
 
-def _refines(fine: Ints, coarse: Ints) -> bool:
+def _refines(fine: Ints, coarse: Ints | Bools) -> bool:
     """Whether nodes with one label in `fine` always have one label in `coarse`."""
     return bool((coarse[first_members(fine)] == coarse).all())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import EPS, Floats, Ints, Sparse
+from graphcert._support.arrays import EPS, Bools, Floats, Ints, Sparse
 from graphcert._support.errors import TooLargeError
 from graphcert._support.memory import require_memory
 from graphcert.certificates.cuts.exact import ExactScores
@@ -27,7 +27,7 @@ class Part:
     Attributes:
         rows: Its nodes in the graph.
         groups: For each of them, its node in `root`.
-        heads: For each node of `root`, a place in `rows` of a member that follows no anchor.
+        heads: For each node of `root`, the place in `rows` of its anchor.
         adjacency, out_weights, in_weights: A, w and v, summed over the groups.
     """
 
@@ -55,8 +55,8 @@ class Part:
         n, own = problem.graph.n_nodes, np.unique(groups[rows], return_inverse=True)[1]
         N, arcs = int(own.max()) + 1, problem.adjacency[rows]
         require_room(np.array([N]))
-        heads, unmoved = np.empty(N, int), np.flatnonzero(anchors[rows] == rows)
-        heads[own[unmoved]] = unmoved
+        heads = np.flatnonzero(anchors[rows] == rows)
+        heads = heads[np.argsort(own[heads])]
         node = np.full(n, -1)
         node[rows] = own
         i, j = np.repeat(np.arange(len(rows)), np.diff(arcs.indptr)), node[arcs.indices]
@@ -114,18 +114,19 @@ class Part:
 
 
 def parts_of(
-    problem: BestPartitionProblem, reduction: Reduction, ranks: Ints
+    problem: BestPartitionProblem, reduction: Reduction, ranks: Ints, skipped: Bools
 ) -> tuple[Ints, list[Part], float]:
     """Each node's group, the parts with several groups, and the score of the other parts.
 
-    Groups are numbered by the ranks of their first nodes, and parts follow their first groups.
+    Groups are numbered by the ranks of their anchors, and parts follow their first groups. The
+    parts whose nodes are `skipped` count as neither kind.
     """
-    anchors, first, part = reduction
-    require_room(reduction.part_sizes)
-    n, leaders = len(first), np.flatnonzero(first == np.arange(len(first)))
+    anchors, part = reduction
+    n, heads = len(anchors), np.flatnonzero(anchors == np.arange(len(anchors)))
     groups = np.empty(n, int)
-    groups[leaders[np.argsort(ranks[leaders], kind="stable")]] = np.arange(len(leaders))
-    groups, sizes = groups[first], np.bincount(part[leaders])
+    groups[heads[np.argsort(ranks[heads], kind="stable")]] = np.arange(len(heads))
+    groups, sizes = groups[anchors], np.bincount(part[heads[~skipped[heads]]], minlength=n)
+    require_room(sizes)
     order, counts = np.lexsort((groups, part)), np.bincount(part)
     ends, exact = np.cumsum(counts), ExactScores(problem)
     pieces = [order[ends[c] - counts[c] : ends[c]] for c in np.flatnonzero(sizes > 1)]

@@ -2,13 +2,14 @@
 
 Write B = A − P, where P = ρ(wvᵀ + vwᵀ)/2 ≥ 0.
 
-Groups. Moving a node i into j's cluster gains at least B_ij − Σ_{k≠i,j} |B_ik|, twice. So if
+Groups. Nodes that must be together become one node. Moving a node i into j's cluster gains at least
+B_ij − Σ_{k≠i,j} |B_ik|, twice, and adds no cluster. So if
 
     A_ij > Σ_{k≠i,j} |A_ik| + Σ_{k≠i} P_ik,
 
-and no constraint names i, then j is i's anchor and the two become one node. Under modularity that
-holds for each pendant node up to resolution 1. Moves from the anchors outwards meet all such ties
-at once, and add no cluster. Nodes that must be together become one node too.
+and i need not stay apart from any node, then i joins j. Under modularity that holds for each
+pendant node up to resolution 1. Moves from the last j backwards make all such joins at once, and
+the rule is then tried on the groups that grew, which takes off whole trees at low resolutions.
 
 Parts. A cluster loses nothing by splitting along sets of groups with B ≤ 0 between them. So each
 component of the pairs with B_ij > 0 is solved alone, unless the number of clusters is limited.
@@ -18,64 +19,123 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert._support.arrays import EPS, Floats, Ints
-from graphcert.certificates.cuts.subproblem import components
+from graphcert._support.arrays import EPS, Bools, Floats, Ints, read_only
+from graphcert._support.compiled import kernel
+from graphcert.certificates.cuts.subproblem import components, first_members
 from graphcert.problems.best_partition import BestPartitionProblem
+
+# The verifier follows no more rounds of joins than this.
+MOST_ROUNDS = 16
 
 
 class Reduction(NamedTuple):
-    """For each node of the graph, its group and its part, each named by its first node.
+    """The group and the part of each node.
 
     Attributes:
-        anchors: The neighbour whose cluster the node can safely share, or else itself.
+        anchors: The node whose cluster it can safely share. Each group has one, which is its own.
+        parts: The first node of its part.
     """
 
     anchors: Ints
-    groups: Ints
     parts: Ints
 
     @property
     def part_sizes(self) -> Ints:
-        """The number of groups in each part."""
-        sizes = np.bincount(self.parts[self.groups == np.arange(len(self.groups))])
+        """The number of groups in each part, in the order of their first nodes."""
+        sizes = np.bincount(self.parts[self.anchors == np.arange(len(self.anchors))])
         return np.asarray(sizes[sizes > 0])
 
 
 def reduced(problem: BestPartitionProblem) -> Reduction:
     """Where rounding leaves a doubt, nodes are not joined and parts are not split."""
     A, w, v = problem.adjacency, problem.out_weights, problem.in_weights
-    n, own = len(w), np.arange(len(w))
-    i = np.repeat(own, np.diff(A.indptr))
-    i, j, entries = (values[i != A.indices] for values in (i, A.indices, A.data))
-    # Degrees and their total are sums of up to n terms.
-    doubt = 8 * (n + 4) * EPS
-    anchors = _anchors(problem, i, j, entries, doubt)
-    leaders = own if problem.together is None else _leaders(problem.together)
-    groups = components(n, np.tile(own, 2), np.append(anchors, leaders))
+    arrays = read_only(A.indptr, np.int64), read_only(A.indices, np.int32), read_only(A.data, float)
+    # Degrees and their total are sums of up to n terms, and so is the weight of a group.
+    n, doubt = len(w), 8 * (len(w) + 4) * EPS
+    anchors = _anchors(problem, arrays, doubt)
     if problem.max_clusters is not None:
-        return Reduction(anchors, groups, np.zeros(n, int))
-    half = problem.penalty / 2 * (1 - doubt) * w
-    gains = entries > half[i] * v[j] + half[j] * v[i]
-    parts = components(n, np.append(own, i[gains]), np.append(groups, j[gains]))
-    return Reduction(anchors, groups, parts)
+        return Reduction(anchors, np.zeros(n, int))
+    ends = np.empty((2, A.nnz // 2 + 1), np.int32)
+    count = _gaining_pairs(*arrays, problem.penalty / 2 * (1 - doubt) * w, v, ends)
+    parts = components(n, ends[0, :count], ends[1, :count])
+    return Reduction(anchors, components(n, parts, parts[anchors])[parts])
 
 
-def _anchors(problem: BestPartitionProblem, i: Ints, j: Ints, A: Floats, doubt: float) -> Ints:
-    """`A` holds the entries at (i, j), which are those off the diagonal."""
-    w, v, own = problem.out_weights, problem.in_weights, np.arange(problem.graph.n_nodes)
-    half, more = problem.penalty / 2, 1 + doubt
-    price = half * w * (v.sum() * more - v) + half * v * (w.sum() * more - w)
-    # All of a node's edges are counted here, so the one that is tried must pay twice.
-    price += np.bincount(i, np.abs(A), len(own)) * (1 + doubt / 4)
-    if problem.together is not None:
-        price[np.bincount(problem.together)[problem.together] > 1] = np.inf
-    if problem.apart is not None:
-        price[problem.apart] = np.inf
-    anchors, safe = own.copy(), price[i] < 2 * A
-    anchors[i[safe]] = j[safe]
-    # Two nodes that are each other's anchors would swap places.
-    return np.where(anchors[anchors] == own, np.minimum(anchors, own), anchors)
+def _anchors(
+    problem: BestPartitionProblem, arrays: tuple[Ints, Ints, Floats], doubt: float
+) -> Ints:
+    own = np.arange(problem.graph.n_nodes)
+    anchors = own if problem.together is None else first_members(problem.together)
+    grown = np.ones(len(own), bool)
+    for _ in range(MOST_ROUNDS):
+        if problem.apart is not None:
+            grown[anchors[problem.apart]] = False
+        w, v = (
+            np.bincount(anchors, x, len(own)) for x in (problem.out_weights, problem.in_weights)
+        )
+        half, more = problem.penalty / 2, 1 + doubt
+        price = half * w * (v.sum() * more - v) + half * v * (w.sum() * more - w)
+        members = np.flatnonzero(grown[anchors])
+        targets = own.copy()
+        _choose_targets(*arrays, anchors, members[np.argsort(anchors[members])], price, targets)
+        # Two groups that choose each other would swap places. A longer cycle cannot arise, as the
+        # weights would rise all the way round it.
+        targets = np.where(targets[targets] == own, np.minimum(targets, own), targets)
+        if not (moved := targets != own).any():
+            break
+        while (targets[targets] != targets).any():
+            targets = targets[targets]
+        anchors, grown = targets[anchors], _among(targets[moved], len(own))
+    return anchors
 
 
-def _leaders(together: Ints) -> Ints:
-    return np.asarray(np.unique(together, return_index=True)[1][together])
+def _among(nodes: Ints, n: int) -> Bools:
+    return np.bincount(nodes, minlength=n) > 0
+
+
+@kernel
+def _choose_targets(
+    indptr: Ints,
+    indices: Ints,
+    data: Floats,
+    anchors: Ints,
+    members: Ints,
+    price: Floats,
+    targets: Ints,
+) -> None:
+    """Write the group that each group can safely join. `members` lists theirs, group by group."""
+    links, stop = np.zeros(len(anchors)), 0
+    while stop < len(members):
+        start, group, size, terms = stop, anchors[members[stop]], 0.0, 4
+        for member in members[start:]:
+            if anchors[member] != group:
+                break
+            for arc in range(indptr[member], indptr[member + 1]):
+                other = anchors[indices[arc]]
+                if other != group:
+                    links[other] += data[arc]
+                    size, terms = size + abs(data[arc]), terms + 1
+            stop += 1
+        # `size` includes the link that is tried, which must therefore pay twice.
+        needed = price[group] + size * (1 + 4 * terms * EPS)
+        for member in members[start:stop]:
+            for arc in range(indptr[member], indptr[member + 1]):
+                other = anchors[indices[arc]]
+                if 2 * links[other] > needed:
+                    targets[group] = other
+                links[other] = 0
+
+
+@kernel
+def _gaining_pairs(
+    indptr: Ints, indices: Ints, data: Floats, w: Floats, v: Floats, ends: Ints
+) -> int:
+    """Write the pairs i > j with A_ij > w_i v_j + v_i w_j as columns of `ends`, and count them."""
+    count = 0
+    for i in range(len(w)):
+        for arc in range(indptr[i], indptr[i + 1]):
+            j = indices[arc]
+            if j < i and data[arc] > w[i] * v[j] + v[i] * w[j]:
+                ends[0, count], ends[1, count] = i, j
+                count += 1
+    return count

@@ -2,14 +2,17 @@
 
 import heapq
 import math
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+
+import numpy as np
 
 from graphcert._support.deadline import OutOfTime
 from graphcert._support.validation import positive
 from graphcert.certificates.cuts.checker import Forest, allowed_partition
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.goal import Goal, Steps
+from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.branching import PartSearch
 from graphcert.solvers.cuts.incumbent import Incumbent
@@ -31,38 +34,59 @@ def branch_and_cut(
     """
     allowed = math.inf if work is None else positive(work, "work")
     start = allowed_partition(problem, _first_labels(problem, goal))
-    forest = Forest(problem, start.labels)
-    incumbents = [Incumbent(part, start.labels[part.rows], goal.seed) for part in forest.parts]
+    forest, budget = Forest(problem, start.labels), Budget(allowed, goal.deadline)
+    searching = ForestSearch(forest, start, budget, goal.seed, cuts)
 
     def report() -> Bracket:
-        # Clusters that span parts, or that cut a group, are worse than these.
-        labels = forest.groups + problem.graph.n_nodes
-        for part, incumbent in zip(forest.parts, incumbents, strict=True):
-            labels[part.rows] = part.rows[part.heads[incumbent.labels]][part.groups]
-        found = problem.partition(labels)
-        better = problem.objective(found) > problem.objective(start) + 2 * problem.rounding
-        return forest.bracket(found if better else start)
+        return forest.bracket(searching.clusters())
 
     yield report()
-    budget = Budget(allowed, goal.deadline)
-    # The part that has had the least work goes next, so small parts finish first.
-    searches = map(
-        partial(PartSearch, budget, goal.seed, cuts), forest.parts, forest.trees, incumbents
-    )
-    queue = [(0.0, index, each.steps()) for index, each in enumerate(searches)]
-    next_report = 0.0
-    while queue:
-        (spent, index, steps), before = heapq.heappop(queue), budget.spent
-        if (checked := next(steps, None)) is not None:
-            heapq.heappush(queue, (spent + budget.spent - before, index, steps))
-        if checked and budget.spent >= next_report:
-            next_report = budget.spent + REPORT_WORK * forest.n_leaves
-            yield report()
-        else:
-            yield report
+    for due in searching.steps():
+        yield report() if due else report
     yield replace(report(), details={"unfinished": budget.ran_out})
     if budget.ran_out and work is None:
         raise OutOfTime
+
+
+class ForestSearch:
+    """A `PartSearch` for each part of a forest, from labels that the problem allows."""
+
+    def __init__(
+        self, forest: Forest, start: Clusters, budget: Budget, seed: int, cuts: bool = True
+    ) -> None:
+        self._forest, self._start, self._budget = forest, start, budget
+        self._searches = [
+            PartSearch(
+                budget, seed, cuts, part, tree, Incumbent(part, start.labels[part.rows], seed)
+            )
+            for part, tree in zip(forest.parts, forest.trees, strict=True)
+        ]
+
+    def steps(self) -> Iterator[bool]:
+        """Work until no part can gain. Yields whether a new bound is due to be reported."""
+        budget, next_report = self._budget, 0.0
+        # The part that has had the least work goes next, so small parts finish first.
+        queue = [(0.0, index, each.steps()) for index, each in enumerate(self._searches)]
+        while queue:
+            (spent, index, steps), before = heapq.heappop(queue), budget.spent
+            if (checked := next(steps, None)) is not None:
+                heapq.heappush(queue, (spent + budget.spent - before, index, steps))
+            if due := bool(checked) and budget.spent >= next_report:
+                next_report = budget.spent + REPORT_WORK * self._forest.n_leaves
+            yield due
+
+    def clusters(self) -> Clusters:
+        """The best labels so far. Nodes that the forest skips stay as they were at the start."""
+        forest, start, problem = self._forest, self._start, self._forest.problem
+        n = problem.graph.n_nodes
+        # Clusters that span parts, or that cut a group, are no better than these.
+        labels = np.where(forest.skipped, start.labels + 2 * np.int64(n), forest.groups + n)
+        for each in self._searches:
+            part = each.part
+            labels[part.rows] = part.rows[part.heads[each.incumbent.labels]][part.groups]
+        found = problem.partition(labels)
+        better = problem.objective(found) > problem.objective(start) + 2 * problem.rounding
+        return found if better else start
 
 
 def _first_labels(problem: BestPartitionProblem, goal: Goal) -> object:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import EPS, Floats, Ints
+from graphcert._support.arrays import EPS, Bools, Floats, Ints
 from graphcert._support.errors import InputError, TooLargeError
 from graphcert._support.memory import require_memory
 from graphcert.proofs.format import Proof, unpacked
@@ -35,7 +35,7 @@ from graphcert.proofs.verify.conclusion import CHOLESKY, Conclusion
 from graphcert.proofs.verify.definite import is_definite
 from graphcert.proofs.verify.objective import Objective
 from graphcert.proofs.verify.partition import least_step, posed
-from graphcert.proofs.verify.reductions import checked_groups, checked_parts, components, exact_arcs
+from graphcert.proofs.verify.reductions import checked_groups, checked_parts, components, exact_sums
 
 # A record of the array `tree` is a pair i < j to branch on, or a leaf: the negative code of how its
 # Z is stored, and the number of its cuts.
@@ -92,9 +92,30 @@ class _Evidence:
 _ARRAYS = ("tree", "cut_sizes", "cut_nodes", "cut_coefficients", "multipliers", "Z32", "Z")
 
 
+class Reduced(NamedTuple):
+    """A problem, its labels, and the group and the part of each node, all of them checked."""
+
+    B: Objective
+    parameters: dict[str, float | str]
+    labels: Ints
+    max_clusters: int | None
+    apart: Ints | None
+    groups: Ints
+    parts: Ints
+
+
 def check(proof: Proof) -> Conclusion:
     if proof.evidence != "tree":
         raise InputError("The evidence must be 'tree'.")
+    problem = reduced(proof)
+    value, upper = problem.B.of_labels(problem.labels), trees_bound(proof, problem)
+    return Conclusion(
+        problem.parameters, value, upper, CHOLESKY, value=value, optimal=upper == value
+    )
+
+
+def reduced(proof: Proof) -> Reduced:
+    """All that a proof says before its trees."""
     B, parameters = posed(proof)
     labels, K = proof.positions("labels", proof.n), proof.parameters.get("max_clusters")
     if K is not None:
@@ -104,12 +125,19 @@ def check(proof: Proof) -> Conclusion:
         parameters["max_clusters"] = K
     together, apart = None, None
     groups = checked_groups(B, proof.positions("groups", proof.n), together, apart)
-    value, step, evidence = B.of_labels(labels), least_step(B), _Evidence(proof)
-    upper, parts = _parts(B, groups, apart, _part_of(proof, B, groups, split=K is None))
+    parts = _part_of(proof, B, groups, split=K is None)
+    return Reduced(B, parameters, labels, K, apart, groups, parts)
+
+
+def trees_bound(proof: Proof, problem: Reduced, skipped: Bools | None = None) -> Rational:
+    """A bound on the score of the parts, but for those whose nodes are all `skipped`."""
+    step, evidence = least_step(problem.B), _Evidence(proof)
+    upper, parts = _parts(problem, np.zeros(proof.n, bool) if skipped is None else skipped)
     for part in parts:
-        upper += _part_bound(part, labels[part.nodes], K, step, evidence)
+        labels = problem.labels[part.nodes]
+        upper += _part_bound(part, labels, problem.max_clusters, step, evidence)
     evidence.require_all_used()
-    return Conclusion(parameters, value, upper, CHOLESKY, value=value, optimal=upper == value)
+    return upper
 
 
 def _part_of(proof: Proof, B: Objective, groups: Ints, *, split: bool) -> Ints:
@@ -122,21 +150,25 @@ def _part_of(proof: Proof, B: Objective, groups: Ints, *, split: bool) -> Ints:
     return checked_parts(B, groups, part)
 
 
-def _parts(
-    B: Objective, groups: Ints, apart: Ints | None, part: Ints
-) -> tuple[Rational, list[Part]]:
+def _parts(problem: Reduced, skipped: Bools) -> tuple[Rational, list[Part]]:
     """The value of the parts that are one group, and the others in the order of their groups."""
+    B, apart, groups, part = problem.B, problem.apart, problem.groups, problem.parts
     n, count = len(groups), int(part.max()) + 1
     least, most = np.full(count, n), np.zeros(count, int)
     np.minimum.at(least, part, groups)
     np.maximum.at(most, part, groups)
-    settled = B.of_labels(np.where((least == most)[part], part, -1))
+    wanted = np.bincount(part[~skipped], minlength=count) > 0
+    settled = B.of_labels(np.where((wanted & (least == most))[part], part, -1))
+    opened = sorted(np.flatnonzero(wanted & (least < most)), key=least.__getitem__)
+    index = np.full(count, -1)
+    index[opened] = np.arange(len(opened))
+    part, count = index[part], len(opened)
     apart = np.empty((0, 2), int) if apart is None else apart
     nodes = _members(part, part, count)
     arcs = _members(part[B.rows], part[B.columns], count)
     pairs = _members(part[apart[:, 0]], part[apart[:, 1]], count)
     place, found = np.empty(n, int), []
-    for c in sorted(np.flatnonzero(least < most), key=least.__getitem__):
+    for c in range(count):
         place[nodes[c]] = np.arange(len(nodes[c]))
         ends, w, v = (
             (place[B.rows[arcs[c]]], place[B.columns[arcs[c]]]),
@@ -189,7 +221,7 @@ def _scored(B: Objective, groups: Ints) -> Floats:
     """1 for each pair of groups between which B has a term that is not 0, and otherwise 0."""
     N = int(groups.max()) + 1
     w, v = (np.asarray(sums(groups, weights, N) * B.rho > 0, bool) for weights in (B.w, B.v))
-    scored, (i, j, _) = np.outer(w, v), exact_arcs(B, B.rows < B.columns)
+    scored, (i, j, _) = np.outer(w, v), exact_sums(len(groups), B.rows, B.columns, B.entries)
     scored[groups[i], groups[j]] = True
     return np.asarray(scored | scored.T, np.float64)
 
@@ -295,6 +327,7 @@ def _favourite(R: Floats, gap: Rational) -> Ints | None:
 
 
 def _members(first: Ints, second: Ints, count: int) -> list[Ints]:
-    """For each label below `count`, the positions at which both arrays have it."""
-    labels = np.where(first == second, first, count)
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, None, count)))
+    """For each label from 0 to `count` − 1, the positions at which both arrays have it."""
+    places = np.flatnonzero((first == second) & (first >= 0))
+    ends = np.cumsum(np.bincount(first[places], minlength=count))
+    return np.split(places[np.argsort(first[places], kind="stable")], ends)

@@ -4,48 +4,72 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphcert._support.arrays import Bools, Ints
-from graphcert.proofs.verify.arithmetic import Exact, require, sums
+from graphcert._support.arrays import Bools, Floats, Ints
+from graphcert.proofs.verify.arithmetic import Exact, moderate, require, sums
 from graphcert.proofs.verify.objective import Objective
+
+# Checking a round takes a pass over the edges.
+MOST_ROUNDS = 16
+# Floating point only picks the moves that are then checked exactly.
+LENIENCE = 1e-6
 
 
 def checked_groups(B: Objective, groups: Ints, together: Ints | None, apart: Ints | None) -> Ints:
-    """The groups, if each is held together by `together` and by moves that lose nothing.
+    """The groups, if `together` and rounds of moves that lose nothing join each into one piece.
 
-    Moving a node i into j's cluster gains A_ij − Σ_{k≠i,j} |A_ik| − Σ_{k≠i} P_ik or more, twice. It
-    adds no cluster, and breaks no constraint unless one names i. With one such j for each i, the
-    moves can be made in an order in which none undoes another.
+    Moving a piece i into j's cluster gains A_ij − Σ_{k≠i,j} |A_ik| − Σ_{k≠i} P_ik or more, twice.
+    It adds no cluster, and breaks no constraint unless i must stay apart from a node. With one such
+    j for each i, the moves of a round can be made in an order in which none undoes another.
     """
-    n, own = len(groups), np.arange(len(groups))
-    leaders = own if together is None else _first_members(together)
-    free = np.bincount(leaders)[leaders] == 1
-    if apart is not None:
-        free[apart] = False
-    free &= np.bincount(groups)[groups] > 1
-    i, j, A = exact_arcs(B, free[B.rows] & (B.rows != B.columns))
-    w, v = B.w[i], B.v[i]
-    price = sums(i, np.abs(A), n)[i] + (w * (B.v.sum() - v) + v * (B.w.sum() - w)) * (B.rho / 2)
-    safe = np.asarray(price <= 2 * A, bool) & (groups[i] == groups[j])
-    anchors = own.copy()
-    anchors[i[safe]] = j[safe]
-    pieces = components(n, np.tile(own, 2), np.append(anchors, leaders))
-    require(_refines(groups, pieces), "it joins nodes that may be better apart")
+    n = len(groups)
+    pieces = np.arange(n) if together is None else together
+    for _ in range(MOST_ROUNDS):
+        if not (split := _strays(groups, pieces)).any():
+            break
+        free = _among(pieces[_among(groups[split], n)[groups]], n)
+        if apart is not None:
+            free[pieces[apart]] = False
+        i, j = _safe_moves(B, pieces, groups, free)
+        if not len(i):
+            break
+        once = np.unique(i, return_index=True)[1]
+        pieces = components(n, i[once], j[once])[pieces]
+    require(not _strays(groups, pieces).any(), "it joins nodes that may be better apart")
     return groups
+
+
+def _safe_moves(B: Objective, pieces: Ints, groups: Ints, free: Bools) -> tuple[Ints, Ints]:
+    """The pairs of pieces i and j in one group, with i `free`, for which the move loses nothing."""
+    n, arcs = len(pieces), np.flatnonzero(free[pieces][B.rows])
+    arcs = arcs[pieces[B.rows[arcs]] != pieces[B.columns[arcs]]]
+    i, j, entries = pieces[B.rows[arcs]], pieces[B.columns[arcs]], B.entries[arcs]
+    # Most of the arcs are at hubs, which cannot move.
+    links = sparse.csr_array((moderate(entries), (i, j)), shape=(n, n))
+    slack = LENIENCE * np.bincount(i, np.abs(entries), n)
+    hopeful = (2 * links.max(axis=1).toarray().ravel() + slack >= abs(links) @ np.ones(n))[i]
+    i, j, A = exact_sums(n, i[hopeful], j[hopeful], entries[hopeful])
+    w, v = sums(pieces, B.w, n)[i], sums(pieces, B.v, n)[i]
+    expected = (w * (B.v.sum() - v) + v * (B.w.sum() - w)) * (B.rho / 2)
+    group_of = np.empty(n, int)
+    group_of[pieces] = groups
+    safe = np.asarray((2 * A - sums(i, np.abs(A), n)[i]) * B.scale >= expected, bool)
+    safe &= group_of[i] == group_of[j]
+    return i[safe], j[safe]
 
 
 def checked_parts(B: Objective, groups: Ints, parts: Ints) -> Ints:
     """The parts, if B ≤ 0 between them. Then a cluster loses nothing by splitting along them."""
-    require(_refines(groups, parts), "a group lies in two parts")
-    i, j, A = exact_arcs(B, parts[B.rows] < parts[B.columns])
-    require((B.expected(i, j) >= A).all(), "two nodes of different parts gain by joining")
+    require(not _strays(groups, parts).any(), "a group lies in two parts")
+    between = parts[B.rows] < parts[B.columns]
+    i, j, A = exact_sums(len(parts), B.rows[between], B.columns[between], B.entries[between])
+    require((B.expected(i, j) >= A * B.scale).all(), "two nodes of different parts gain by joining")
     return parts
 
 
-def exact_arcs(B: Objective, chosen: Bools) -> tuple[Ints, Ints, Exact]:
-    """The ends and the values of the entries of A that are chosen and are not 0."""
-    n = len(B.w)
-    keys, places = np.unique(B.rows[chosen] * np.int64(n) + B.columns[chosen], return_inverse=True)
-    values = sums(places, B.entries[chosen], len(keys)) * B.scale
+def exact_sums(n: int, i: Ints, j: Ints, entries: Floats) -> tuple[Ints, Ints, Exact]:
+    """Each pair below n at which the entries do not add up to 0, and their sum."""
+    keys, places = np.unique(i * np.int64(n) + j, return_inverse=True)
+    values = sums(places, entries, len(keys))
     kept = np.asarray(values != 0, bool)
     return keys[kept] // n, keys[kept] % n, values[kept]
 
@@ -55,10 +79,12 @@ def components(n: int, i: Ints, j: Ints) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def _first_members(labels: Ints) -> Ints:
-    _, first, places = np.unique(labels, return_index=True, return_inverse=True)
-    return np.asarray(first[places])
+def _strays(groups: Ints, labels: Ints) -> Bools:
+    """The nodes whose label is not that of one chosen member of their group."""
+    chosen = np.empty(len(groups), int)
+    chosen[groups] = labels
+    return np.asarray(chosen[groups] != labels)
 
 
-def _refines(fine: Ints, coarse: Ints) -> bool:
-    return bool((coarse[_first_members(fine)] == coarse).all())
+def _among(nodes: Ints, n: int) -> Bools:
+    return np.bincount(nodes, minlength=n) > 0

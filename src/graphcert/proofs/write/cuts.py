@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from graphcert.certificates.cuts.checker import Forest
+from graphcert.certificates.cuts.checker import Forest, TreeDual
 from graphcert.certificates.cuts.subproblem import CutDual
 from graphcert.certificates.cuts.tree import Path
 from graphcert.problems.best_partition import BestPartitionProblem
+from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.proofs.verify.cuts import DOUBLE_Z, NO_Z, SINGLE_Z
 from graphcert.proofs.write.evidence import Draft, Parts, lower_triangle
@@ -20,6 +21,11 @@ def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iter
     dual = bracket.dual
     if dual is None:
         dual = Forest(problem, np.arange(problem.graph.n_nodes)).bracket(clusters).dual
+    yield Draft("tree", tree_arrays(problem, clusters, dual), problem.parameters)
+
+
+def tree_arrays(problem: BestPartitionProblem, clusters: Clusters, dual: TreeDual) -> Parts:
+    """The labels, the reductions, and each tree in preorder."""
     records: list[tuple[int, int]] = []
     leaves: list[CutDual] = []
     for tree in dual.trees:
@@ -36,8 +42,7 @@ def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iter
         "groups": dual.groups,
         "parts": dual.parts,
     }
-    arrays |= {"tree": np.array(records, int).ravel(), **_leaf_arrays(leaves)}
-    yield Draft("tree", arrays, problem.parameters)
+    return arrays | {"tree": np.array(records, int).ravel(), **_leaf_arrays(leaves)}
 
 
 def _code(leaf: CutDual) -> int:
