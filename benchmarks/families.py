@@ -1,6 +1,7 @@
 """Graphs of awkward shapes, at any size, that no constant was tuned to."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 import graphcert as gc
 from graphcert.problems import named, planted_partition
@@ -48,3 +49,23 @@ def weak(n, _):
 FAMILIES = {
     f.__name__: f for f in (hubs, path, grid, components, small_clusters, dense, weighted, weak)
 }
+
+
+def geometric(n, rng):
+    """Random points in a square, each joined to those nearby: eight on average."""
+    pairs = KDTree(rng.random((n, 2))).query_pairs((8 / np.pi / n) ** 0.5, output_type="ndarray")
+    return gc.Graph.from_edges(n, *pairs.T)
+
+
+def lfr(n, rng, mixing=0.3):
+    """Power laws for the degrees and the clusters' sizes, as in Lancichinetti et al. (2008).
+
+    Stubs are paired at random, and the few loops and repeated edges are dropped.
+    """
+    degrees = np.minimum(6 * rng.random(n) ** (-1 / 1.5), 100).astype(int)
+    sizes = np.minimum(50 * rng.random(n) ** -1.0, 2000).astype(int)
+    cluster = rng.permutation(np.searchsorted(np.cumsum(sizes), np.arange(n), side="right"))
+    stubs = rng.permutation(np.repeat(np.arange(n), degrees))
+    pool = np.where(rng.random(len(stubs)) < mixing, -1, cluster[stubs])
+    ends = stubs[np.argsort(pool, kind="stable")][: len(stubs) // 2 * 2].reshape(-1, 2)
+    return gc.Graph.from_edges(n, *ends.T).unweighted()

@@ -4,36 +4,86 @@ Graphs and labels are as in `moves`. The kernels that Python calls write into th
 Numba turns a Ctrl-C into a SystemError if it arrives while a new array is being returned.
 """
 
+from typing import cast
+
 import numpy as np
 from numpy import uint32, uint64
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Floats, Ints, frozen
 from graphcert._support.compiled import kernel
-from graphcert.solvers.leiden.moves import move_nodes, refine, weight_mask
+from graphcert.solvers.leiden.moves import (
+    NODE_WORK,
+    Arrays,
+    inside_and_outside,
+    move_nodes,
+    refine,
+    weight_mask,
+)
+from graphcert.solvers.leiden.randomness import WORK, fewest_edges_first, shuffled
 
 # A tally's columns. For each cluster: its nodes, Σ w, Σ v, Σ wv, Σ A_ij inside it, its first node.
 SIZE, VOLUME, IN_VOLUME, SQUARES, INNER, FIRST = COLUMNS = range(6)
+# Numba would compile a kernel anew for a literal True or False that another kernel passes to it.
+YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
 
 @kernel
-def shuffled(n: int, state: Ints) -> Ints:
-    """0 to n − 1 in random order. `state` holds one uint64 of Knuth's MMIX generator.
+def leiden_pass(
+    graph: Arrays,
+    penalty: float,
+    result: Ints,
+    state: Ints,
+    refining: bool,
+    keep_count: bool,
+    temperature: float,
+) -> None:
+    """Improve the labels in `result` by moving parts of clusters, parts of parts, and so on.
 
-    On large graphs short runs of nodes stay together, so that their edges are read in one stream.
+    On the way back the smaller parts, and at last the nodes, move again (Rotta and Noack, 2011).
+    The last two arguments are those of `move_nodes`.
+
+    Args:
+        refining: Without it the nodes move first, and the parts are whole clusters, as in the
+            Louvain method. That is quicker, but never cuts a cluster in two.
     """
-    run = min(1 + n // 4096, 32)
-    runs = np.empty((n + run - 1) // run, np.int32)
-    for i in range(len(runs)):
-        state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
-        j = ((state[0] >> uint64(32)) * uint64(i + 1)) >> uint64(32)
-        runs[i] = runs[j]
-        runs[j] = i
-    order, filled = np.empty(n, np.int32), 0
-    for k in range(len(runs)):
-        first = int(runs[k]) * run
-        for i in range(first, min(first + run, n)):
-            order[filled] = i
-            filled += 1
+    labels, hot = result, temperature > 0
+    finer = [(graph, result)][:0]
+    while True:
+        n = len(labels)
+        state[WORK] += uint64((2 + refining) * (len(graph[1]) + NODE_WORK * n))
+        if finer or not refining or renumber(labels) == n:
+            order = _in_turn(n) if refining else fewest_edges_first(graph[0], state)
+            move_nodes(graph, penalty, labels, order, state, keep_count, temperature)
+        parts, count = labels, renumber(labels)
+        if count == n:
+            break
+        if refining:
+            order = shuffled(n, state) if hot else fewest_edges_first(graph[0], state)
+            pieces = refine(graph, penalty, labels, order)
+            n_pieces = renumber(pieces)
+            if n_pieces < n:
+                parts, count = pieces, n_pieces
+        coarse = np.empty(count, np.int32)
+        for i in range(n):
+            coarse[uint32(parts[i])] = labels[i]
+        finer.append((graph, parts))
+        graph, labels = aggregate(graph, parts, count), coarse
+    while finer:
+        graph, parts = finer.pop()
+        for i in range(len(parts)):
+            parts[i] = labels[uint32(parts[i])]
+        labels, order = parts, _in_turn(len(parts))
+        move_nodes(graph, penalty, labels, order, state, keep_count, temperature)
+    for i in range(len(result)):
+        result[i] = labels[i]
+    renumber(result)
+
+
+@kernel
+def _in_turn(n: int) -> Ints:
+    order = np.empty(n, np.int32)
+    for i in range(n):
+        order[i] = i
     return order
 
 
@@ -43,101 +93,71 @@ def renumber(labels: Ints) -> int:
     numbers = np.zeros(len(labels), np.int32)
     count = 0
     for i in range(len(labels)):
-        if numbers[labels[i]] == 0:
-            count += 1
-            numbers[labels[i]] = count
-        labels[i] = numbers[labels[i]] - 1
+        c = uint32(labels[i])
+        new = numbers[c] == 0
+        count += new
+        numbers[c] += count * new
+        labels[i] = numbers[c] - 1
     return count
 
 
 @kernel
-def aggregate(
-    starts: Ints, ends: Ints, weights: Floats, node_weights: Floats, parts: Ints, count: int
-) -> tuple[Ints, Ints, Floats, Floats]:
-    """The graph, and its node weights, with one node for each of the `count` parts."""
-    (sides, n), mask = node_weights.shape, weight_mask(weights)
-    first, following = np.zeros(count, np.int32), np.zeros(n, np.int32)
-    totals, links, listed = np.zeros((sides, count)), np.zeros(count), np.zeros(count, np.int32)
-    for i in range(n - 1, -1, -1):
-        following[i], first[parts[i]] = first[parts[i]], i + 1
+def aggregate(graph: Arrays, parts: Ints, count: int) -> Arrays:
+    """The graph with one node for each of the `count` parts, numbered by their first nodes."""
+    if count == len(parts):
+        return graph
+    room = min(len(graph[1]), count * count) + 1
+    starts, ends, weights = np.zeros(count + 1, np.int32), np.empty(room, np.int32), np.empty(room)
+    totals = np.zeros((len(graph[3]), count))
+    filled = _fill_aggregate(graph, parts, (starts, ends, weights, totals))
+    return starts, ends[:filled], weights[:filled], totals
+
+
+def aggregated(graph: Arrays, parts: Ints, count: int) -> Arrays:
+    """`aggregate`, for a caller in Python."""
+    room = len(graph[1]) + 1
+    starts, ends, weights = np.zeros(count + 1, np.int32), np.empty(room, np.int32), np.empty(room)
+    totals = np.zeros((len(graph[3]), count))
+    filled = _fill_aggregate(graph, parts, (starts, ends, weights, totals))
+    return frozen(starts), frozen(ends[:filled]), frozen(weights[:filled]), frozen(totals)
+
+
+@kernel
+def _fill_aggregate(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
+    starts, ends, weights, node_weights = graph
+    new_starts, new_ends, new_weights, totals = coarse
+    (sides, count), n, mask = totals.shape, len(parts), weight_mask(weights)
+    first, following = np.zeros(count, np.int32), np.empty(n, np.int32)
+    links, listed = np.zeros(count), np.zeros(count, np.int32)
+    for node in range(n - 1, -1, -1):
+        i, c = uint32(node), uint32(parts[uint32(node)])
+        following[i], first[c] = first[c], node + 1
         for side in range(sides):
-            totals[side, parts[i]] += node_weights[side, i]
-    room = min(len(ends), count * count) + 1
-    new_starts, new_ends = np.zeros(count + 1, np.int32), np.empty(room, np.int32)
-    new_weights = np.empty(room)
+            totals[side, c] += node_weights[side, i]
     filled = 0
     for part in range(count):
         # A part counts as listed in its own row, which leaves out the diagonal.
-        listed[part] = part + 1
-        i = first[part] - 1
-        while i >= 0:
+        listed[part], member = part + 1, first[part]
+        while member:
+            i = uint32(member - 1)
             for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
-                c = parts[uint32(ends[arc])]
+                c = uint32(parts[uint32(ends[arc])])
                 new_ends[uint32(filled)] = c
-                filled += listed[uint32(c)] != part + 1
-                listed[uint32(c)] = part + 1
-                links[uint32(c)] += weights[arc & mask]
-            i = following[i] - 1
+                filled += listed[c] != part + 1
+                listed[c] = part + 1
+                links[c] += weights[arc & mask]
+            member = following[i]
         links[part] = 0
         for arc in range(uint64(new_starts[part]), uint64(filled)):
             new_weights[arc] = links[uint32(new_ends[arc])]
             links[uint32(new_ends[arc])] = 0
         new_starts[part + 1] = filled
-    return new_starts, new_ends[:filled], new_weights[:filled], totals
-
-
-@kernel
-def leiden_pass(
-    starts: Ints,
-    ends: Ints,
-    weights: Floats,
-    node_weights: Floats,
-    penalty: float,
-    result: Ints,
-    state: Ints,
-    refining: bool,
-    keep_count: bool,
-) -> None:
-    """Improve the labels in `result` by moving nodes, then parts, then parts of parts.
-
-    Without `refining` the parts are whole clusters, as in the Louvain method: quicker, but a
-    cluster is then never cut in two.
-    """
-    labels: Ints = np.zeros(node_weights.shape[1], np.int32)
-    for i in range(node_weights.shape[1]):
-        labels[i], result[i] = result[i], i
-    while True:
-        n = node_weights.shape[1]
-        move_nodes(
-            starts, ends, weights, node_weights, penalty, labels, shuffled(n, state), keep_count
-        )
-        parts, count = labels, renumber(labels)
-        if count == n:
-            return
-        if refining:
-            pieces = refine(
-                starts, ends, weights, node_weights, penalty, labels, shuffled(n, state)
-            )
-            n_pieces = renumber(pieces)
-            if n_pieces < n:
-                parts, count = pieces, n_pieces
-        coarse = np.zeros(count, np.int32)
-        for i in range(n):
-            coarse[parts[i]] = labels[i]
-        for i in range(len(result)):
-            result[i] = parts[result[i]]
-        labels = coarse
-        starts, ends, weights, node_weights = aggregate(
-            starts, ends, weights, node_weights, parts, count
-        )
+    return filled
 
 
 @kernel
 def merge_clusters(
-    starts: Ints,
-    ends: Ints,
-    weights: Floats,
-    node_weights: Floats,
+    graph: Arrays,
     labels: Ints,
     tally: Floats,
     penalties: Floats,
@@ -151,84 +171,67 @@ def merge_clusters(
     After change k there are `counts[k]` clusters, cluster c of `labels` is in `merged_into[k, c]`,
     and their tally is the next rows of `tallies`, which must be zero.
     """
-    starts, ends, weights, node_weights = aggregate(
-        starts, ends, weights, node_weights, labels, len(tally)
-    )
-    into, changes, used = np.arange(len(tally)), 0, 0
+    graph = aggregate(graph, labels, len(tally))
+    into, changes, used = _in_turn(len(tally)), 0, 0
     for penalty in penalties:
-        n = node_weights.shape[1]
-        if len(ends) == 0:
+        n = len(tally)
+        if len(graph[1]) == 0:
             break
-        parts = np.arange(n).astype(np.int32)
-        move_nodes(starts, ends, weights, node_weights, penalty, parts, shuffled(n, state), False)
+        parts = _in_turn(n)
+        move_nodes(graph, penalty, parts, shuffled(n, state), state, NO, 0.0)
         if renumber(parts) == n:
             continue
         # A cluster that others have joined may have left them, so that they are not connected.
         merged = tallies[used : used + n]
-        count = connect(starts, ends, weights, node_weights, parts, merged)
+        count = connect(graph, parts, merged)
         count_members(merged[:count], parts, tally)
         for c in range(len(into)):
             merged_into[changes, c] = into[c] = parts[into[c]]
         tally, counts[changes] = merged[:count], count
         changes, used = changes + 1, used + count
-        starts, ends, weights, node_weights = aggregate(
-            starts, ends, weights, node_weights, parts, count
-        )
+        graph = aggregate(graph, parts, count)
     return changes
 
 
 @kernel
-def connect(
-    starts: Ints, ends: Ints, weights: Floats, node_weights: Floats, labels: Ints, tally: Floats
-) -> int:
+def connect(graph: Arrays, labels: Ints, tally: Floats) -> int:
     """Make each connected piece of a cluster a cluster, numbered by first nodes, and count them.
 
     Only positive edges connect, so that never lowers the objective. Row c of `tally`, which must be
     zero, describes cluster c.
     """
-    n, mask = node_weights.shape[1], weight_mask(weights)
-    w, v = node_weights[0], node_weights[-1]
-    found, queue = np.zeros(n, np.int32), np.zeros(n + 1, np.int32)
-    count, signed = 0, False
-    for first in range(n):
-        if found[first]:
+    starts, ends, weights, node_weights = graph
+    n, mask, w, v = len(labels), weight_mask(weights), node_weights[0], node_weights[-1]
+    unreached, queue = np.zeros(n, np.int32), np.empty(n + 1, np.int32)
+    for node in range(n):
+        unreached[uint32(labels[node])] += 1
+    count = 0
+    for root in range(n):
+        # The nodes of piece c are marked by the label −1 − c.
+        own, mark = labels[root], -1 - count
+        if own < 0:
             continue
-        count += 1
-        own, row = labels[first], tally[count - 1]
-        found[first], queue[0], head, tail, inner = count, first, 0, 1, 0.0
-        while head < tail:
-            i = queue[head]
+        labels[root], queue[0], head, tail = mark, root, 0, 1
+        while head < tail < unreached[own]:
+            i = uint32(queue[uint32(head)])
             head += 1
-            row[VOLUME] += w[i]
-            row[IN_VOLUME] += v[i]
-            row[SQUARES] += w[i] * v[i]
-            arcs = range(uint64(starts[i]), uint64(starts[i + 1]))
-            if tail == n:
-                # The cluster is the whole graph, so there is nothing left to look up.
-                for arc in arcs:
-                    inner += weights[arc & mask]
-                continue
-            for arc in arcs:
-                j = uint32(ends[arc])
-                weight = weights[arc & mask] if labels[j] == own else 0.0
-                inner += weight
-                signed |= weight < 0
-                new = (weight > 0) & (found[j] == 0)
-                queue[uint32(tail)] = j
-                found[j] += count * new
-                tail += new
-        row[SIZE], row[INNER], row[FIRST] = tail, inner, first
-    if signed and count > 1:
-        # A negative edge between two pieces of one cluster is inside neither.
-        for c in range(count):
-            tally[c, INNER] = 0
-        for i in range(n):
-            inner = 0.0
             for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
-                inner += weights[arc & mask] if found[uint32(ends[arc])] == found[i] else 0.0
-            tally[found[i] - 1, INNER] += inner
-    for i in range(n):
-        labels[i] = found[i] - 1
+                j = uint32(ends[arc])
+                new = (labels[j] == own) & (weights[arc & mask] > 0)
+                labels[j] += (mark - own) * new
+                queue[uint32(tail)] = j
+                tail += new
+        unreached[own] -= tail
+        tally[count, SIZE], tally[count, FIRST] = tail, root
+        count += 1
+    for node in range(n):
+        labels[node] = -1 - labels[node]
+    for node in range(n):
+        c, first, last = uint32(labels[node]), uint64(starts[node]), uint64(starts[node + 1])
+        tally[c, INNER] += inside_and_outside(ends, weights, labels, c, first, last)[0]
+        tally[c, VOLUME] += w[node]
+        tally[c, IN_VOLUME] += v[node]
+        tally[c, SQUARES] += w[node] * v[node]
     return count
 
 

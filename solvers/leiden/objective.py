@@ -78,6 +78,12 @@ class Contracted:
             read_only(node_weights, np.float64),
         )
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether any edge is negative, other than those between pairs that must stay apart."""
+        weights = self.arrays[2]
+        return bool(weights.min(initial=0) < 0 and np.isfinite(weights[weights < 0]).any())
+
     def of_groups(self, labels: Ints) -> Ints:
         """A new array with the label of each group, which is that of its first node."""
         if self.tally is None:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.deadline import NO_DEADLINE, Deadline
+from graphcert.solvers.leiden.evolution import default_work, evolve
 from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import PASSES, Leiden
 
@@ -22,10 +23,13 @@ def search(
     n_clusters: int | None = None,
     deadline: Deadline = NO_DEADLINE,
 ) -> Ints:
-    """The best labels of several runs. The larger the graph, the fewer the runs."""
+    """The best labels that about a second of work finds. A small graph takes much less."""
     leiden, penalty = Leiden.of(objective, seed, deadline), objective.penalty
     first = leiden.run(penalty) if start is None else leiden.partition(start)
-    return leiden.search(penalty, first, restarts_for(objective.adjacency), n_clusters).labels
+    if not default_work(leiden):
+        return leiden.search(penalty, first, 1, n_clusters).labels
+    best = leiden.polish(penalty, first, PASSES, n_clusters)
+    return evolve(leiden, penalty, best, seed, n_clusters).labels
 
 
 def restarts_for(adjacency: "sparse.csr_array[np.float64]") -> int:

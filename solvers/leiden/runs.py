@@ -1,5 +1,6 @@
 """Steer Leiden passes on one graph, at whatever penalty ρ is asked for."""
 
+import copy
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,9 +23,12 @@ from graphcert.solvers.leiden.levels import (
 )
 from graphcert.solvers.leiden.merging import merged_down
 from graphcert.solvers.leiden.objective import Contracted, Objective
+from graphcert.solvers.leiden.randomness import RANDOM, WORK, draw
 
 # Later Leiden passes gain little: restarts are a better use of the time.
 PASSES = 6
+# What one arc of counted work takes, and how many arcs a call from Python is worth.
+SECONDS_PER_ARC, CALL_WORK = 1.5e-9, 8000
 
 
 class Partition(NamedTuple):
@@ -90,12 +94,28 @@ class Leiden:
         self._objective = Objective(adjacency, node_weights, 0.0, **general)
         self.contracted = Contracted(self._objective)
         self._arrays = self.contracted.arrays
-        self._state = np.array([int(seed) % 2**64], np.uint64)
+        self.state = np.array([int(seed) % 2**64, 0], np.uint64)
 
     @classmethod
     def of(cls, objective: Objective, seed: int = 0, deadline: Deadline = NO_DEADLINE) -> "Leiden":
         A, w, _, v, together, apart = objective
         return cls(A, w, seed, deadline, in_weights=v, together=together, apart=apart)
+
+    def fork(self, seed: int, number: int) -> "Leiden":
+        """A search of the same graph for the thread with this number, with its own state."""
+        other = copy.copy(self)
+        other.state = np.zeros(2, np.uint64)
+        other.state[RANDOM] = np.random.SeedSequence([seed, number]).generate_state(1, np.uint64)[0]
+        return other
+
+    def uniform(self) -> float:
+        """A random number from 0 up to 1."""
+        return (draw(self.state) >> 11) / 2**53
+
+    @property
+    def work(self) -> float:
+        """The work that has been counted, in seconds of one core."""
+        return int(self.state[WORK]) * SECONDS_PER_ARC
 
     @property
     def out_of_time(self) -> bool:
@@ -115,7 +135,7 @@ class Leiden:
         """
         if labels.min() < 0:
             labels = np.where(labels < 0, labels.max() + np.cumsum(labels < 0), labels)
-        return self._connected(self.contracted.separated(self.contracted.of_groups(labels)))
+        return self.connected(self.contracted.separated(self.contracted.of_groups(labels)))
 
     def run(self, penalty: float, start: Partition | None = None, passes: int = 0) -> Partition:
         """One Louvain pass from `start` or from single nodes, then up to `passes` of Leiden's."""
@@ -145,7 +165,7 @@ class Leiden:
 
         A cross starts from the groups on which both agree (Ovelgönne and Geyer-Schulz, 2013).
         """
-        best = self.polish(penalty, best, PASSES if restarts else 2, n_clusters)
+        best = self.polish(penalty, best, PASSES if restarts else 1, n_clusters)
         for _ in range(restarts):
             if self.out_of_time:
                 break
@@ -161,6 +181,7 @@ class Leiden:
 
     def agreed(self, first: Partition, second: Partition) -> Partition:
         """The connected groups of nodes that both partitions keep together."""
+        self.state[WORK] += CALL_WORK + 16 * len(first.labels)
         pairs = first.labels.astype(np.int64) * second.n_clusters + second.labels
         return self.partition(np.unique(pairs, return_inverse=True)[1])
 
@@ -174,9 +195,7 @@ class Leiden:
         # Only the rows that are written take up memory.
         tallies = np.zeros((most * k, len(COLUMNS)))
         labels, outputs = self.contracted.of_groups(found.labels), (merged_into, tallies, counts)
-        changes = merge_clusters(
-            *self._arrays, labels, found.tally, penalties, self._state, *outputs
-        )
+        changes = merge_clusters(self._arrays, labels, found.tally, penalties, self.state, *outputs)
         used = 0
         for into, count in zip(merged_into, counts[:changes].tolist(), strict=False):
             yield Partition.of(into.take(found.labels), tallies[used : used + count])
@@ -190,13 +209,15 @@ class Leiden:
         else:
             labels = self.contracted.of_groups(start.labels)
         before = labels.tobytes()
-        leiden_pass(*self._arrays, float(penalty), labels, self._state, refining, keep_count)
-        return start if start and labels.tobytes() == before else self._connected(labels)
+        self.state[WORK] += CALL_WORK
+        leiden_pass(self._arrays, float(penalty), labels, self.state, refining, keep_count, 0.0)
+        return start if start and labels.tobytes() == before else self.connected(labels)
 
-    def _connected(self, labels: Ints) -> Partition:
+    def connected(self, labels: Ints) -> Partition:
         """The connected pieces of the clusters that these labels of the groups give."""
+        self.state[WORK] += CALL_WORK + 2 * len(self._arrays[1]) + 16 * len(labels)
         room = np.zeros((len(labels), len(COLUMNS)))
-        tally = room[: connect(*self._arrays, labels, room)].copy()
+        tally = room[: connect(self._arrays, labels, room)].copy()
         if self.contracted.tally is not None:
             count_members(tally, labels, self.contracted.tally)
         return Partition.of(self.contracted.of_nodes(labels), tally)
@@ -215,6 +236,7 @@ class Leiden:
             found = self.run(cutting)
         if found.n_clusters == n_clusters:
             return found
+        self.state[WORK] += 30 * (CALL_WORK + graph.adjacency.nnz)
         labels = graph.of_groups(found.labels)
         merged = merged_down(graph.adjacency, labels, found.tally, penalty, n_clusters)
-        return self._connected(merged.astype(np.int32))
+        return self.connected(merged.astype(np.int32))

@@ -1,9 +1,12 @@
 """How hard to search for labels. Budgets count passes, so no result depends on a clock."""
 
+import math
 from typing import NamedTuple
 
 from graphcert.graphs.graph import Graph
+from graphcert.solvers.leiden.evolution import default_work
 from graphcert.solvers.leiden.proposals import restarts_for
+from graphcert.solvers.leiden.runs import Leiden
 
 # Up to this many edges the thorough search takes about 0.1 s, so nothing is tried before it.
 SMALL_EDGES = 25_000
@@ -18,16 +21,25 @@ class SearchBudget(NamedTuple):
             With 0, it tries one step above the default and then the default.
         passes: Leiden passes at each resolution, after the first Louvain pass.
         restarts: Fresh runs at the chosen resolution.
+        to_deadline: Whether the search may use all of a time limit, as no bound follows it.
     """
 
     step: int
     patience: int
     passes: int
     restarts: int
+    to_deadline: bool = False
 
     @property
     def thorough(self) -> bool:
         return self.patience > 1
+
+    def final_work(self, leiden: Leiden) -> float:
+        """The most work for the `Evolution` at the chosen resolution, which may be none."""
+        if self.to_deadline and leiden.deadline.seconds_left < math.inf:
+            return math.inf
+        # Under negative weights, greedy moves alone end far from the best partition.
+        return default_work(leiden) if self.thorough or leiden.contracted.is_signed else 0.0
 
 
 # One run, and the resolution that it suggests: enough for clusters that the closed form can prove.
@@ -38,7 +50,7 @@ QUICK = SearchBudget(step=2, patience=1, passes=0, restarts=0)
 
 def labels_only_budget(n_clusters: int | None) -> SearchBudget:
     """The search whose labels need no proof. Meeting a given count takes two more passes."""
-    return QUICK._replace(passes=2) if n_clusters else QUICK
+    return QUICK._replace(passes=2 if n_clusters else 0, to_deadline=True)
 
 
 def search_budgets(graph: Graph) -> list[SearchBudget]:

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,11 +8,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 import graphcert as gc
+from graphcert._support.deadline import Deadline
 from graphcert.problems import named
 from graphcert.problems.planted import planted_partition
 from graphcert.problems.points import by_falling_size
 from graphcert.solvers.leiden import Objective, polish, round_matrix, search, with_n_clusters
-from graphcert.solvers.leiden.evolution import evolve
+from graphcert.solvers.leiden.evolution import Evolution, evolve
 from graphcert.solvers.leiden.levels import FIRST, SIZE
 from graphcert.solvers.leiden.runs import Leiden
 from graphcert.testing.strategies import graphs
@@ -142,11 +145,9 @@ def scores(objective, labellings):
 
 def test_the_search_agrees_with_brute_force_on_the_general_objective():
     labellings = all_partitions(7)
-    for seed in range(100):
+    for seed in range(150):
         objective = general_objective(seed)
-        leiden = Leiden.of(objective)
-        best = leiden.partition(search(objective, start=np.zeros(7, int)))
-        found = scores(objective, evolve(leiden, objective.penalty, best, seed).labels[None])[0]
+        found = scores(objective, search(objective, start=np.zeros(7, int))[None])[0]
         assert found == pytest.approx(scores(objective, labellings).max()), seed
 
 
@@ -168,3 +169,49 @@ def test_every_partition_meets_the_constraints_and_is_tallied_as_the_dense_matri
         for each in found:
             assert each.tally[:, SIZE].tolist() == np.bincount(each.labels).tolist()
             assert (each.tally[:, FIRST] == np.unique(each.labels, return_index=True)[1]).all()
+
+
+def test_annealing_finds_optima_of_signed_graphs_that_greedy_runs_miss():
+    labellings, greedy_misses = all_partitions(9), 0
+    for seed in range(30):
+        A = np.triu(np.random.default_rng(seed).normal(size=(9, 9)), 1)
+        objective = Objective(sparse.csr_array(A + A.T), np.ones(9), 0.0, np.ones(9))
+        optimum = scores(objective, labellings).max()
+        assert scores(objective, search(objective)[None])[0] == pytest.approx(optimum)
+        greedy_misses += Leiden.of(objective).run(0.0, passes=2).inner < optimum - 1e-9
+    assert greedy_misses
+
+
+def grid_evolution(**options):
+    objective = Objective.of(gc.PartitionProblem(named.grid(40, 40)))
+    return Evolution.of(objective, np.arange(1600), **options)
+
+
+def test_an_evolution_resumes_and_gives_the_same_labels_on_any_number_of_cores(monkeypatch):
+    outcomes = []
+    for cores in 1, 2:
+        monkeypatch.setattr("graphcert._support.threads._cores", lambda cores=cores: cores)
+        evolution, values = grid_evolution(), []
+        for _ in range(4):
+            evolution.advance(0.01)
+            values.append(evolution.best.value(evolution.penalty))
+        assert values == sorted(values)
+        assert values[0] < values[-1]
+        assert evolution.work_at_last_gain <= evolution.work >= 0.04
+        outcomes.append((evolution.best.labels.tolist(), evolution.work))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_an_evolution_keeps_to_a_count():
+    evolution = grid_evolution(n_clusters=5)
+    assert evolution.advance(0.05)
+    assert evolution.best.n_clusters == 5
+
+
+def test_an_evolution_without_end_stops_at_its_deadline_or_when_it_is_settled():
+    deadline = Deadline(0.01)
+    grid_evolution(deadline=deadline).advance(math.inf)
+    assert deadline.cut_short
+    evolution = Evolution.of(Objective.of(gc.PartitionProblem(named.two_cliques(6))), np.arange(12))
+    evolution.advance(math.inf, until_settled=True)
+    assert evolution.best.labels.tolist() == [0] * 6 + [1] * 6
