@@ -4,6 +4,7 @@ maximise ⟨B,HHᵀ⟩  over the indicator matrices H of all partitions,        
 """
 
 from graphcert._support.validation import whole
+from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import GraphLike
 from graphcert.problems.pairs import Pairs
 from graphcert.problems.partition import Model, PartitionProblem
@@ -13,7 +14,7 @@ class BestPartitionProblem(PartitionProblem):
     """The partition of a graph with the highest score. A bracket's lower end is a partition's.
 
     Args:
-        model, resolution, must_link, cannot_link: As in `PartitionProblem`.
+        model, resolution, must_link, cannot_link, fixed: As in `PartitionProblem`.
         max_clusters: Allow only the partitions with at most so many clusters.
     """
 
@@ -29,8 +30,11 @@ class BestPartitionProblem(PartitionProblem):
         *,
         must_link: Pairs = None,
         cannot_link: Pairs = None,
+        fixed: NodeValues = None,
     ) -> None:
-        super().__init__(graph, model, resolution, must_link=must_link, cannot_link=cannot_link)
+        super().__init__(
+            graph, model, resolution, must_link=must_link, cannot_link=cannot_link, fixed=fixed
+        )
         limit = None if max_clusters is None else whole(max_clusters, "max_clusters", 1)
         vars(self).update(max_clusters=limit)
 

@@ -63,6 +63,11 @@ class ConstrainedProblem(Problem):
     ) -> None:
         if not isinstance(base, ClusteringProblem | PartitionProblem | SubgraphProblem):
             raise InputError(f"Expected one of the three programs, not a {type(base).__name__}.")
+        if getattr(base, "constraints", None):
+            raise InputError(
+                "Pose the program without must_link, cannot_link and fixed labels, and add them "
+                "here as the equations Y[i, j] = 1 and Y[i, j] = 0."
+            )
         if isinstance(base, SubgraphProblem) and base.connected is not base:
             raise InputError("The root must reach every node: constrain `problem.connected`.")
         if (n := base.graph.n_nodes) > MAX_NODES:

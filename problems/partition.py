@@ -2,20 +2,15 @@
 
     maximise ⟨B,Y⟩  subject to  Y ⪰ 0,  diag Y = 1,  Y ≥ 0,        B = A − ρ (wvᵀ + vwᵀ)/2
 
-Every partition gives a feasible Y = HHᵀ, so the optimum bounds them all. A = (G + Gᵀ)/2, where G
-holds the weight of the arcs from each node to each other, and an undirected edge is two arcs. With
-T the total of G, which is 2m for m undirected edges:
-
-    "modularity"   w = G1, v = Gᵀ1, ρ = γ/T   ⟨B,HHᵀ⟩/T is the modularity at resolution γ
-    "barber"       the same, with each edge of a two-mode graph as one arc from side 0 to side 1
-    "planted"      w = v = 1, ρ = t           the planted partition likelihood, or constant Potts
-    "correlation"  w = v = 1, ρ = t, B_ii = 0 the signed weight inside clusters, less t for a pair
+Every partition gives a feasible Y = HHᵀ, so the optimum bounds them all. A is sparse, and `models`
+says what it, w, v and ρ are. For an undirected graph's modularity, B = A − γ ddᵀ/2m.
 
 Nodes that must share a cluster add the constraint Y_ij = 1, and those that cannot add Y_ij = 0.
 """
 
+import copy
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -23,14 +18,15 @@ from scipy import sparse
 from graphcert._support.arrays import EPS, Floats, Ints, Sparse, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.memory import require_memory
-from graphcert._support.validation import coefficient, positive
+from graphcert._support.threads import RowBlocks
 from graphcert.graph_input import as_graph
+from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import Graph, GraphLike
+from graphcert.problems.models import Model as Model
+from graphcert.problems.models import terms_of
 from graphcert.problems.pairs import Constraints, Pairs, constraints_on
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
-
-Model: TypeAlias = Literal["modularity", "barber", "planted", "correlation"]
 
 # A fractional optimum takes the ALM thousands of eigendecompositions: about a minute at this size.
 MAX_ALM_NODES = 400
@@ -56,18 +52,22 @@ class PartitionProblem(Problem):
             a single cluster scores 0. For "correlation" it is the threshold t, by default 0.
             A larger value gives smaller clusters.
         must_link, cannot_link: Pairs of nodes that must, or cannot, share a cluster.
+        fixed: Labels for some nodes. Those with one label share a cluster, and no others do.
 
     Attributes:
+        arcs: G, the weight from each node to each, from which A, w and v come.
         adjacency: A, symmetric, with sorted indices. It may be negative and have a diagonal.
         out_weights, in_weights: w and v, which are one array where they are equal.
         penalty: ρ.
-        total_weight: T, with each weight counted by its size.
+        total_weight: The total of G, which is 2m; under "correlation", that of |A| off its
+            diagonal.
     """
 
     kind = "partition"
     maximises = True
     model: Model
     resolution: float
+    arcs: Sparse
     adjacency: Sparse
     out_weights: Floats
     in_weights: Floats
@@ -83,10 +83,12 @@ class PartitionProblem(Problem):
         *,
         must_link: Pairs = None,
         cannot_link: Pairs = None,
+        fixed: NodeValues = None,
     ) -> None:
         graph = as_graph(graph)
-        constraints = constraints_on(graph, must_link, cannot_link)
-        super().__init__(**_terms(graph, model, resolution), constraints=constraints)
+        constraints = constraints_on(graph, must_link, cannot_link, fixed)
+        terms = terms_of(graph, model, resolution)
+        super().__init__(graph=graph, constraints=constraints, **terms._asdict())
 
     @classmethod
     def like(cls, problem: "PartitionProblem", **changes: Any) -> Self:
@@ -98,8 +100,13 @@ class PartitionProblem(Problem):
         constraints = changes.pop("constraints", problem.constraints)
         same = {"graph": problem.graph, "model": problem.model, "resolution": problem.resolution}
         arguments: dict[str, Any] = same | changes
-        made = cls(**arguments)
+        return cls(**arguments).under(constraints)
+
+    def under(self, constraints: Constraints) -> Self:
+        """The same problem with these constraints in place of its own."""
+        made = copy.copy(self)
         vars(made).update(constraints=constraints)
+        vars(made).pop("_merged", None)
         return made
 
     def on_graph(self, graph: Graph) -> Self:
@@ -134,7 +141,8 @@ class PartitionProblem(Problem):
 
     @property
     def objective_name(self) -> str:
-        return f"{_OBJECTIVE_NAMES[self.model]} {self.resolution:.4g}"
+        directed = "directed " * (self.graph.directed and self.model == "modularity")
+        return f"{directed}{_OBJECTIVE_NAMES[self.model]} {self.resolution:.4g}"
 
     @cached_property
     def B(self) -> Floats:
@@ -149,8 +157,7 @@ class PartitionProblem(Problem):
             dense += dense.T
         arcs = self.adjacency.tocoo()
         dense[arcs.row, arcs.col] += arcs.data
-        if self.model == "correlation":
-            np.fill_diagonal(dense, 0)
+        np.fill_diagonal(dense, self.diagonal)
         return frozen(np.asarray(dense, np.float64))
 
     @cached_property
@@ -160,18 +167,77 @@ class PartitionProblem(Problem):
         return frozen(np.asarray(self.adjacency.diagonal() - expected))
 
     @cached_property
+    def sizes(self) -> Sparse:
+        """|A|, in the pattern of A. It is A itself where that has no negative entry."""
+        return abs(self.adjacency) if self.graph.is_signed else self.adjacency
+
+    @cached_property
+    def size_sums(self) -> Floats:
+        """The row sums of |A|, which for a plain graph are its degrees."""
+        if self.sizes is self.graph.adjacency:
+            return self.graph.degrees
+        return frozen(np.asarray(self.sizes @ np.ones(self.graph.n_nodes)))
+
+    @cached_property
     def strengths(self) -> Floats:
         """The row sums of |A| + (A − B): the scale of each row of B, and 0 only for a zero row."""
-        graph, ones = self.graph, np.ones(self.graph.n_nodes)
-        plain = self.adjacency is graph.adjacency and not graph.is_signed
-        sizes = graph.degrees if plain else abs(self.adjacency) @ ones
-        return frozen(np.asarray(sizes + self.expected(ones)))
+        return frozen(self.size_sums + self.expected(np.ones(self.graph.n_nodes)))
+
+    @property
+    def merged(self) -> "PartitionProblem":
+        """The equivalent problem whose nodes are the groups of `together`, with B′ = PᵀBP.
+
+        P is the indicator matrix of the groups. A feasible Y has equal rows within a group, so it
+        is PY′Pᵀ. The result is for solvers and checkers; it cannot be posed on another graph.
+        """
+        return self if self.together is None else self._merged
+
+    @cached_property
+    def _merged(self) -> "PartitionProblem":
+        assert self.together is not None
+        groups, P = self.together, Clusters(self.together).indicator
+        A, sizes = self.summed_into(P, from_groups=True)
+        w = frozen(np.asarray(P.T @ self.out_weights))
+        v = w if self.in_weights is self.out_weights else frozen(np.asarray(P.T @ self.in_weights))
+        firsts = np.unique(groups, return_index=True)[1].tolist()
+        links = sparse.csr_array(A - sparse.diags_array(A.diagonal()))
+        merged = object.__new__(PartitionProblem)
+        kept = ("model", "resolution", "arcs", "penalty", "total_weight")
+        vars(merged).update(
+            {name: getattr(self, name) for name in kept},
+            graph=Graph(links, tuple(self.graph.nodes[i] for i in firsts)),
+            adjacency=A,
+            sizes=sizes,
+            out_weights=w,
+            in_weights=v,
+            constraints=Constraints.of(None, None if self.apart is None else groups[self.apart]),
+            # Merging adds up to n terms twice over, before any sum that `rounding` covers.
+            summands=2 * self.summands,
+            rounding=2 * self.rounding,
+        )
+        return merged
+
+    def summed_into(self, H: Sparse, *, from_groups: bool = False) -> tuple[Sparse, Sparse]:
+        """AH and |A|H, or with `from_groups` HᵀAH and Hᵀ|A|H, in one pattern."""
+        signed = self.sizes is not self.adjacency
+        # A product drops the entries that cancel. The sizes, as the imaginary part, keep them.
+        both: Any = self.adjacency + self.sizes.astype(complex) * 1j if signed else self.adjacency
+        sums = both @ H if signed else RowBlocks(both) @ H
+        if from_groups:
+            sums = H.T.tocsr() @ sums
+            sums = ((sums + sums.T.tocsr()) * 0.5).sorted_indices()
+        return (sums.real, sums.imag) if signed else (sums, sums)
+
+    @cached_property
+    def summands(self) -> int:
+        """The most terms that a sum over a row of B adds up."""
+        return self.graph.n_nodes
 
     @cached_property
     def rounding(self) -> float:
         """A bound on the float64 error of ⟨B,Y⟩ for |Y| ≤ 1, summed row by row."""
         # Degrees, their total, a row's sum and the sum of rows each add up to n terms.
-        return 4 * (self.graph.n_nodes + 4) * EPS * float(self.strengths.sum())
+        return 4 * (self.summands + 4) * EPS * float(self.strengths.sum())
 
     def expected(self, vectors: Floats) -> Floats:
         """ρ (wvᵀ + vwᵀ)/2 times a vector or the columns of an n×p array."""
@@ -216,77 +282,5 @@ class PartitionProblem(Problem):
         return max(abs(lower), abs(upper), self.total_weight / 100)
 
     def __repr__(self) -> str:
-        return f"PartitionProblem({self.graph!r}, {self.model!r}, resolution={self.resolution:.6g})"
-
-
-def default_model(graph: Graph) -> Model:
-    """The model that a graph of this kind gets unless another is asked for."""
-    if graph.is_signed:
-        return "correlation"
-    return "modularity" if graph.sides is None else "barber"
-
-
-def _terms(graph: Graph, model: Model | None, resolution: float | None) -> dict[str, Any]:
-    """The attributes that define B."""
-    model = _valid_model(graph, model)
-    G, n = _arcs(graph, model), graph.n_nodes
-    if G is graph.adjacency:
-        A, w, v = G, graph.degrees, graph.degrees
-    else:
-        A = (G + G.T.tocsr()) * 0.5
-        w, v = frozen(np.asarray(G @ np.ones(n))), frozen(np.asarray(G.T @ np.ones(n)))
-        v = w if np.array_equal(w, v) else v
-    if G.nnz and (graph.is_weighted or G is not graph.adjacency):
-        coefficient(max(G.data.max(), -G.data.min()), "The largest edge weight")
-    if model == "correlation":
-        resolution = 0.0 if resolution in (None, 0) else positive(resolution, "The threshold")
-        A = A - sparse.diags_array(A.diagonal())
-        total = float(np.abs(A.data).sum())
-        # A node is not a pair, so it pays no threshold.
-        A = sparse.csr_array(A + sparse.diags_array(np.full(n, resolution)))
-    else:
-        total = float(w.sum())
-        if resolution is None:
-            resolution = total / n**2 if model == "planted" and total else 1.0
-        resolution = positive(resolution, "The resolution")
-    coefficient(max(resolution, 1), "The resolution")
-    if by_size := model in ("planted", "correlation"):
-        w = v = frozen(np.ones(n))
-    for array in (A.data, A.indices, A.indptr):
-        frozen(array)
-    return {
-        "graph": graph,
-        "model": model,
-        "resolution": resolution,
-        "adjacency": A,
-        "out_weights": w,
-        "in_weights": v,
-        "penalty": resolution if by_size else resolution / (total or 1),
-        "total_weight": total,
-    }
-
-
-def _valid_model(graph: Graph, model: Model | None) -> Model:
-    if model is None:
-        return default_model(graph)
-    if model not in get_args(Model):
-        raise InputError(
-            f"The model must be 'modularity', 'barber', 'planted' or 'correlation', not {model!r}."
-        )
-    if model != "correlation" and graph.is_signed:
-        raise InputError(f"The model {model!r} takes no negative weights. Use 'correlation'.")
-    if model == "barber" and graph.sides is None:
-        raise InputError(
-            "The model 'barber' needs a two-mode graph. Say that it is one with --two-mode or "
-            "as_graph(graph, two_mode=True)."
-        )
-    return model
-
-
-def _arcs(graph: Graph, model: Model) -> Sparse:
-    """G."""
-    G = graph.adjacency if graph.arcs is None else graph.arcs
-    if model != "barber":
-        return G
-    first = sparse.diags_array(np.asarray(graph.sides == 0, np.float64))
-    return sparse.csr_array(first @ (G + G.T if graph.keeps_directions else G)).sorted_indices()
+        settings = f"resolution={self.resolution:.6g}{', constrained' * bool(self.constraints)}"
+        return f"PartitionProblem({self.graph!r}, {self.model!r}, {settings})"

@@ -77,6 +77,10 @@ class Clusters:
         """k_m, the number of nodes in each cluster."""
         return frozen(np.bincount(self.labels[self.labels >= 0]))
 
+    @property
+    def n_clusters(self) -> int:
+        return len(self.sizes)
+
     @cached_property
     def indicator(self) -> "sparse.csr_array[np.float64]":
         """H, n×r, with a 1 in the column of each node's cluster and a zero row for an outlier."""

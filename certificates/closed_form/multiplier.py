@@ -1,12 +1,17 @@
 """The multiplier Λ that both closed forms share, without an n×n array.
 
-Nodes lie in groups z with volumes W = Hᵀw, and E holds each node's links into each group. With
+Nodes lie in groups z, and E holds each node's links into each group. B's low-rank part is
+R = ρ (wvᵀ + vwᵀ)/2, which is ρwwᵀ for an undirected graph. With
 
-    U[i,b] = ρ w_i W_b − E[i,b],        Λ_ij = U[i,z_j] U[j,z_i] / (HᵀU)[z_i,z_j],
+    U = RH − E,        Λ_ij = U[i,z_j] U[j,z_i] / (HᵀU)[z_i,z_j],
 
-ΛH = U. Between two groups with no link Λ is ρwwᵀ, which cancels B there. So Λ − ρwwᵀ involves only
-the linked pairs of groups, and takes memory linear in the edges however many groups there are.
+ΛH = U. Between two groups with no link Λ is R, which cancels B there. So Λ − R involves only the
+linked pairs of groups, and takes memory linear in the edges however many groups there are.
 """
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -18,37 +23,62 @@ WORK_ENTRIES = 2**22
 
 
 class Links:
-    """The stored entries of E, each with the value that B's rank-one part expects of it.
+    """The stored entries of E, each with the value that R expects of it.
+
+    Args:
+        sizes: What the entries of E would be with no negative weight, if there are any.
+        summands: The most terms in any of the sums, if that is not the number of nodes.
 
     Attributes:
+        factors: w, and v if it differs. R is the sum of each times its entry of `reaches`.
+        volumes: Hᵀw.
+        reaches: For each factor, what RH multiplies it by in the column of each group.
         nodes, targets, found: i, b and E[i,b] for each entry.
-        expected: ρ w_i W_b for each entry.
+        expected: (RH)[i,b] for each entry.
+        negative: Twice the size of the negative weights in each entry, or just 0.
         inside: Whether b is the node's own group.
         own_margin: U[i,z_i] for each node.
-        tie: The share of an entry within which rounding cannot tell U from 0.
+        tie: The share of an entry's terms within which rounding cannot tell U from 0.
     """
 
-    def __init__(self, matrix: Sparse, groups: Ints, w: Floats, penalty: float) -> None:
+    def __init__(
+        self,
+        matrix: Sparse,
+        groups: Ints,
+        w: Floats,
+        penalty: float,
+        v: Floats | None = None,
+        sizes: Floats | None = None,
+        summands: int | None = None,
+    ) -> None:
         n = len(groups)
-        self.matrix, self.groups, self.w, self.penalty = matrix, groups, w, penalty
-        self.volumes = np.bincount(groups, w).astype(np.float64)
+        self.matrix, self.groups, self.penalty = matrix, groups, penalty
+        self.factors = [w] if v is None or v is w else [w, v]
+        totals = [np.bincount(groups, x).astype(np.float64) for x in self.factors]
+        self.volumes = totals[0]
+        self.reaches = [penalty / len(totals) * total for total in reversed(totals)]
         self.nodes = np.repeat(np.arange(n, dtype=np.int32), np.diff(matrix.indptr))
         self.targets, self.found = matrix.indices, matrix.data
+        self.negative = 0.0 if sizes is None else sizes - self.found
         self.sources = groups[self.nodes]
-        self.expected = (penalty * w)[self.nodes] * self.volumes[self.targets]
+        self.expected = self._expected(self.nodes, self.targets)
         self.inside = self.sources == self.targets
-        self.own_margin = penalty * w * self.volumes[groups]
+        self.own_margin = self._expected(slice(None), groups)
         self.own_margin[self.nodes[self.inside]] -= self.found[self.inside]
-        self.tie = (n + 4) * EPS
+        self.tie = ((summands or n) + 4) * EPS
 
     def near_ties(self, among: Bools) -> Ints:
         """Those of some entries at which rounding cannot tell the sign of U."""
-        near = np.abs(self.found - self.expected) <= 8 * self.tie * self.expected
+        near = np.abs(self.found - self.expected) <= 8 * self.tie * (self.expected + self.negative)
         return np.flatnonzero(among & near)
+
+    def _expected(self, nodes: Ints | slice, groups: Ints) -> Floats:
+        terms = zip(self.factors, self.reaches, strict=True)
+        return _total(x[nodes] * reach[groups] for x, reach in terms)
 
 
 class Multiplier:
-    """The operator Λ − ρwwᵀ.
+    """The operator Λ − R.
 
     Each block of Λ has rank one, and is scaled so that its entries sum to (HᵀU)[a,b]. A block whose
     sum would have the wrong sign is 0.
@@ -58,8 +88,8 @@ class Multiplier:
         own_signs: The sign allowed inside each group: −1, 0 or 1. Between groups it is 1.
 
     Attributes:
-        cancellation: A product adds terms of up to this many times ρwwᵀ, which mostly cancel. It is
-            large where the links between two groups are nearly those that the model expects.
+        cancellation: A product adds terms of up to this many times those of B, which mostly cancel.
+            It is large where the links between two groups are nearly those that the model expects.
     """
 
     def __init__(self, links: Links, kept: Floats, own_signs: Ints) -> None:
@@ -70,33 +100,54 @@ class Multiplier:
         self._first, self._second = np.divmod(codes, r)
         self._mirror = np.searchsorted(codes, self._second * r + self._first)
         self._starts = np.searchsorted(self._first, np.arange(r))
-        self._penalty = links.penalty
-        self._reach = links.penalty * links.volumes[self._second][:, None]
-        self._members = sparse.csr_array((links.w, links.groups, np.arange(n + 1)), shape=(n, r))
+        self._penalty = links.penalty / len(links.factors)
+        self._reaches = [reach[self._second][:, None] for reach in links.reaches]
+        self._members = [
+            sparse.csr_array((x, links.groups, np.arange(n + 1)), shape=(n, r))
+            for x in links.factors
+        ]
         self._links = sparse.csr_array((kept, pair, links.matrix.indptr), shape=(n, len(codes)))
 
-        expected = links.volumes[self._first] * self._reach[:, 0]
+        expected = _total(
+            np.bincount(links.groups, x)[self._first] * reach[:, 0]
+            for x, reach in zip(links.factors, self._reaches, strict=True)
+        )
+        sizes = expected
+        if np.ndim(links.negative):
+            sizes = expected + np.bincount(pair, links.negative, len(codes))
+        sizes = np.maximum(sizes, sizes[self._mirror])
         sums = expected - np.bincount(pair, links.found, len(codes))
         sums = (sums + sums[self._mirror]) / 2
         totals = expected - np.bincount(pair, kept, len(codes))
         signs = np.where(self._first == self._second, own_signs[self._first], 1)
-        used = signs * sums > links.tie * expected
+        used = signs * sums > links.tie * sizes
         self._scales = np.zeros((len(codes), 1))
         self._scales[used, 0] = sums[used] / totals[used] / totals[self._mirror[used]]
-        self.cancellation = float(np.abs(self._scales[:, 0] * expected).max(initial=0))
+        self.cancellation = float(np.abs(self._scales[:, 0] * sizes).max(initial=0))
 
     def __matmul__(self, vectors: Floats) -> Floats:
         """The product with the columns of an n×p array."""
         n, p = vectors.shape
         if p > 1 and p * len(self._first) > max(n * p, WORK_ENTRIES):
             return np.hstack([self @ half for half in np.array_split(vectors, 2, axis=1)])
-        masses = np.asarray(self._members.T @ vectors)
-        # For each pair (a, b): Σ_{i∈a} U[i,b] v_i, then what U[·,b] is multiplied by inside a.
-        inner = self._reach * masses[self._first] - np.asarray(self._links.T @ vectors)
+        masses = [np.asarray(members.T @ vectors) for members in self._members]
+        # For each pair (a, b): Σ_{i∈a} U[i,b] x_i, then what U[·,b] is multiplied by inside a.
+        inner = _total(
+            reach * mass[self._first] for reach, mass in zip(self._reaches, masses, strict=True)
+        )
+        inner -= np.asarray(self._links.T @ vectors)
         factors = self._scales * inner[self._mirror]
-        by_pair = self._reach * factors - self._penalty * masses[self._second]
-        by_group = np.add.reduceat(by_pair, self._starts)
-        return np.asarray(self._members @ by_group - self._links @ factors)
+        by_group = (
+            np.add.reduceat(reach * factors - self._penalty * mass[self._second], self._starts)
+            for reach, mass in zip(self._reaches, reversed(masses), strict=True)
+        )
+        product = _total(H @ sums for H, sums in zip(self._members, by_group, strict=True))
+        return np.asarray(product - self._links @ factors)
+
+
+def _total(terms: Iterable[Any]) -> Floats:
+    """The sum of one or two arrays. `sum` would copy a single one, by adding it to 0."""
+    return np.asarray(reduce(np.add, terms))
 
 
 def _numbered(keys: Ints, limit: int) -> tuple[Ints, Ints]:

@@ -7,15 +7,21 @@ If U ≥ 0 off each node's own cluster then Λ ≥ 0, and M = D − B − Λ ⪰
 MH = 0, so M is tested on the rest of the space. With S about the diagonal of M and Q an orthonormal
 basis of S^½ H, M ⪰ 0 exactly when N = I − S^-½ M S^-½ − QQᵀ has no eigenvalue above 1. The scaling
 keeps a few weakly held nodes from slowing Lanczos down.
+
+Nodes that must link are merged first. Pairs that cannot link are not used, so the certificate
+holds only where the clusters would be the best without them too.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from gmpy2 import mpq
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from graphcert._support.arrays import Floats
+from graphcert._support.errors import InputError
 from graphcert._support.threads import RowBlocks
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import (
@@ -26,8 +32,10 @@ from graphcert.certificates.closed_form.operators import (
     at_most_one,
 )
 from graphcert.certificates.closed_form.report import ClosedFormReport, proved, unproved, wrong_sign
+from graphcert.certificates.merging import merged_clusters, spread_dual
 from graphcert.certificates.spectrum import start_seed
 from graphcert.graphs.align import NodeValues, node_labels
+from graphcert.problems.models import MODULARITIES
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
 
@@ -50,13 +58,25 @@ def certify_partition(
     if not isinstance(clusters, Clusters):
         clusters = node_labels(problem.graph, clusters)
     clusters = problem.partition(clusters)
+    if not problem.allows(clusters):
+        raise InputError("These clusters break a constraint of the problem.")
+    if problem.together is None:
+        return _certify(problem, clusters, seed)
+    report = _certify(problem.merged, merged_clusters(problem, clusters), seed)
+    if report.bracket is None or (merged_dual := report.dual_matrix) is None:
+        return report
+    bracket = replace(report.bracket, problem=problem, primal=clusters, dual=clusters)
+    return replace(report, bracket=bracket, dual_matrix=lambda: spread_dual(problem, merged_dual()))
+
+
+def _certify(problem: PartitionProblem, clusters: Clusters, seed: int) -> ClosedFormReport:
     links = cluster_links(problem, clusters)
     if failure := _sign_failure(problem, links):
         return failure
     D = -links.own_margin
     lifted = Lifted(problem, links)
     scale = np.maximum(D - problem.diagonal, LEAST_SCALE * problem.strengths)
-    start = start_seed(seed, problem.graph, problem.penalty, problem.node_weights, clusters.labels)
+    start = objective_seed(seed, problem, clusters.labels)
     spectrum = at_most_one(_deflated(lifted, D, scale, clusters), problem.graph.n_nodes, start)
     if spectrum.excess is None:
         return unproved(SPECTRUM, spectrum)
@@ -71,8 +91,19 @@ def certify_partition(
 
 def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
     """E = AH, the weight of each node's edges into each cluster."""
-    matrix = RowBlocks(problem.graph.adjacency) @ clusters.indicator
-    return Links(matrix, clusters.labels, problem.node_weights, problem.penalty)
+    matrix, sizes = problem.summed_into(clusters.indicator)
+    w, v, z = problem.out_weights, problem.in_weights, clusters.labels
+    return Links(
+        matrix, z, w, problem.penalty, v, None if sizes is matrix else sizes.data, problem.summands
+    )
+
+
+def objective_seed(seed: int, problem: PartitionProblem, *data: ArrayLike) -> int:
+    """`start_seed`, for an operator that depends on B and on `data`."""
+    A, terms = problem.adjacency, [problem.out_weights]
+    if A is not problem.graph.adjacency:
+        terms += [problem.in_weights, A.data, np.append(A.indptr, A.indices)]
+    return start_seed(seed, problem.graph, problem.penalty, *terms, *data)
 
 
 class Lifted:
@@ -83,7 +114,7 @@ class Lifted:
     """
 
     def __init__(self, problem: PartitionProblem, links: Links) -> None:
-        self._adjacency = RowBlocks(problem.graph.adjacency)
+        self._adjacency = RowBlocks(problem.adjacency)
         kept = np.minimum(links.found, links.expected)
         self._multiplier = Multiplier(links, kept, np.zeros(len(links.volumes), int))
         self.cancellation = self._multiplier.cancellation
@@ -114,7 +145,8 @@ def _dual_matrix(lifted: Lifted, D: Floats) -> Floats:
 
 def _sign_failure(problem: PartitionProblem, links: Links) -> ClosedFormReport | None:
     names = problem.graph.nodes
-    excess = np.where(links.inside, 0, links.found * (1 - links.tie) - links.expected)
+    surely_found = links.found * (1 - links.tie) - links.tie * links.negative
+    excess = np.where(links.inside, 0, surely_found - links.expected)
     if excess.max(initial=0) > 0:
         worst = int(excess.argmax())
         return wrong_sign(
@@ -135,7 +167,8 @@ def _sign_failure(problem: PartitionProblem, links: Links) -> ClosedFormReport |
 
 def _signs_are_exact(problem: PartitionProblem, links: Links) -> bool:
     """Whether each entry of U off its node's cluster is clearly above 0, or exactly 0."""
-    weights = problem.graph.adjacency.data if problem.graph.is_weighted else np.ones(1)
+    plain = problem.arcs is problem.graph.adjacency and not problem.graph.is_weighted
+    weights = np.ones(1) if plain or not problem.arcs.nnz else np.abs(problem.arcs.data)
     if not EXACT_RANGE[0] < weights.min() <= weights.max() < EXACT_RANGE[1]:
         return False
     if not len(ties := links.near_ties(~links.inside)):
@@ -144,9 +177,11 @@ def _signs_are_exact(problem: PartitionProblem, links: Links) -> bool:
     if (weights * 1024 % 1).any() or problem.total_weight > 2**42:
         return False
     rho = mpq(problem.resolution)
-    rho /= 1 if problem.model == "planted" else mpq(problem.total_weight)
-    entries = links.found[ties], links.w[links.nodes[ties]], links.volumes[links.targets[ties]]
+    rho /= mpq(problem.total_weight) if problem.model in MODULARITIES else 1
+    w, v, z = problem.out_weights, problem.in_weights, links.groups
+    i, b = links.nodes[ties], links.targets[ties]
+    entries = links.found[ties], w[i], np.bincount(z, v)[b], v[i], np.bincount(z, w)[b]
     return all(
-        mpq(found) == rho * mpq(w) * mpq(volume)
-        for found, w, volume in np.unique(np.transpose(entries), axis=0).tolist()
+        2 * mpq(found) == rho * (mpq(w_i) * mpq(V_b) + mpq(v_i) * mpq(W_b))
+        for found, w_i, V_b, v_i, W_b in np.unique(np.transpose(entries), axis=0).tolist()
     )

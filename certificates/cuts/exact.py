@@ -12,7 +12,7 @@ from gmpy2 import mpq
 
 from graphcert._support.arrays import EPS, Floats, Ints
 from graphcert._support.granularity import common_unit, least_distance
-from graphcert.problems.partition import PartitionProblem, _arcs
+from graphcert.problems.partition import PartitionProblem
 
 # Beyond so many distinct weights, their common unit is too small to be of use.
 MOST_DISTINCT_WEIGHTS = 10_000
@@ -22,7 +22,7 @@ class ExactScores:
     """Comparisons of one problem's partitions that no rounding can mislead."""
 
     def __init__(self, problem: PartitionProblem) -> None:
-        self._problem, self._G = problem, _arcs(problem.graph, problem.model)
+        self._problem, self._G = problem, problem.arcs
         self._by_size = problem.model in ("planted", "correlation")
 
     @cached_property

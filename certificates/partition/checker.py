@@ -23,7 +23,8 @@ def check(
 
     Args:
         candidate: An n×n array Y, a `Factor`, `Clusters` or integer labels. One that is not
-            feasible is repaired. The default puts each node in a cluster of its own.
+            feasible is repaired. The default puts each node in a cluster of its own, or each
+            group of nodes that must link.
         dual: An n×n array Z, a `ClusterDual`, or `Clusters` for their closed form, which is also
             tried for an integral candidate without a dual. Failing that, the bound is Z = 0's.
         top_eigenvalue: A guess at or just above λ_max(Z). If right, it saves an eigensolve.
@@ -46,7 +47,8 @@ def check(
 
 
 def _closed_form_bound(problem: PartitionProblem, clusters: Clusters, seed: int) -> Bound:
-    proved = certify_partition(problem, clusters, seed).bracket
+    allowed = problem.allows(clusters)
+    proved = certify_partition(problem, clusters, seed).bracket if allowed else None
     if proved is None:
         return edge_bound(problem)
     return Bound(proved.upper, proved.dual, proved.basis, proved.failure_probability)

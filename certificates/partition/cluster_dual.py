@@ -5,7 +5,8 @@ Any clusters give a multiplier Λ ≥ 0: that of the closed form, with negative 
 
     ⟨B,Y⟩ ≤ ⟨B + Λ,Y⟩ ≤ tr D + σ tr S,        σ = λ_max(S^-½ (B + Λ − D) S^-½).
 
-S follows the degrees, so that a hub's eigenvalue is not paid for at every node.
+S follows the degrees, so that a hub's eigenvalue is not paid for at every node. The bound makes
+no use of constraints on pairs.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,12 @@ from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.candidates import finite_array
 from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES, Operator, as_matrix
-from graphcert.certificates.closed_form.partition import Lifted, cluster_links, inverse_root
+from graphcert.certificates.closed_form.partition import (
+    Lifted,
+    cluster_links,
+    inverse_root,
+    objective_seed,
+)
 from graphcert.certificates.partition.dual import Bound
 from graphcert.certificates.spectrum import (
     CHOLESKY,
@@ -24,7 +30,6 @@ from graphcert.certificates.spectrum import (
     LANCZOS,
     lanczos_estimates,
     largest_eigenvalue_bound,
-    start_seed,
 )
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
@@ -49,9 +54,12 @@ class ClusterDual:
 
 
 def row_scales(problem: PartitionProblem, clusters: Clusters) -> Floats:
-    """S, about the size of each row of B + Λ: Λ cancels ρwwᵀ except inside clusters."""
-    w, z = problem.node_weights, clusters.labels
-    return np.asarray(problem.graph.degrees + problem.penalty * w * np.bincount(z, w)[z])
+    """S, about the size of each row of B + Λ: Λ cancels the low-rank part outside clusters."""
+    w, v, z = problem.out_weights, problem.in_weights, clusters.labels
+    expected = problem.penalty * w * np.bincount(z, v)[z]
+    if v is not w:
+        expected = (expected + problem.penalty * v * np.bincount(z, w)[z]) / 2
+    return np.asarray(problem.size_sums + expected)
 
 
 def cluster_bound(
@@ -86,8 +94,7 @@ def cluster_bound(
         matrix = as_matrix(operator, n)
         shift, basis, risk = largest_eigenvalue_bound((matrix + matrix.T) / 2), CHOLESKY, 0.0
     else:
-        w, z = problem.node_weights, clusters.labels
-        start = start_seed(seed, problem.graph, problem.penalty, w, z, D)
+        start = objective_seed(seed, problem, clusters.labels, D)
         shift = _lanczos_shift(operator, n, start, accuracy, deadline)
         basis, risk = LANCZOS, FAILURE_PROBABILITY
     error = 4 * (n + 4) * EPS * (problem.strengths + np.abs(D) + abs(shift) * scales)

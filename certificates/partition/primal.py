@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.eigen import eigenpairs
 from graphcert.certificates.candidates import dimensions, finite_array, symmetric_part
+from graphcert.certificates.merging import first_nodes
 from graphcert.problems.partition import PartitionProblem
-from graphcert.problems.points import Clusters, require_matrix_memory
+from graphcert.problems.points import Clusters, Dense, Point, require_matrix_memory
 
 # An n×p array, in single or double precision.
 Vectors: TypeAlias = NDArray[Any]
 
 # Entries of VVᵀ formed at a time.
 BLOCK_ENTRIES = 2**20
+# Under constraints a fractional point is repaired as an n×n array, up to this size.
+MAX_REPAIRED_NODES = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Factor:
         return Factor(frozen(self.vectors[rows]))
 
 
-def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters | Factor, float]:
+def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Point, float]:
     """A feasible point near the candidate, and a lower bound on its objective."""
     n = problem.graph.n_nodes
     if candidate is None:
@@ -50,6 +53,8 @@ def feasible_point(problem: PartitionProblem, candidate: Any) -> tuple[Clusters 
         return _repaired(problem, finite_array(candidate.vectors, "The factor", n, square=False))
     if isinstance(candidate, Clusters) or dimensions(candidate) == 1:
         clusters = problem.partition(candidate)
+        if not problem.allows(clusters):
+            clusters = problem.partition(problem.constraints.imposed_on(clusters.labels))
         return clusters, problem.objective(clusters) - problem.rounding
     matrix = symmetric_part(candidate, "The candidate", n)
     values, vectors = eigenpairs(matrix)
@@ -70,7 +75,28 @@ def unit_rows(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(np.sqrt(row_products(vectors, vectors)), 1e-15)[:, None])
 
 
-def _repaired(problem: PartitionProblem, vectors: Floats) -> tuple[Factor, float]:
+def _repaired(problem: PartitionProblem, vectors: Floats) -> tuple[Point, float]:
+    if not problem.constraints:
+        return _nonnegative(problem, vectors)
+    if (n := problem.graph.n_nodes) > MAX_REPAIRED_NODES:
+        return feasible_point(problem, None)
+    merged, groups = problem.merged, problem.constraints.groups(n)
+    Y = _nonnegative(merged, vectors[first_nodes(problem)])[0].matrix()
+    Y = np.maximum((Y + Y.T) / 2, 0)
+    if merged.apart is not None:
+        # Adding Y_ij (e_i − e_j)(e_i − e_j)ᵀ clears the entry of a pair, and keeps Y ⪰ 0.
+        i, j = merged.apart.T
+        diagonal = 1 + np.bincount(np.append(i, j), np.tile(Y[i, j], 2), len(Y))
+        Y[i, j] = Y[j, i] = 0
+        Y /= np.sqrt(np.outer(diagonal, diagonal))
+    # Shrinking towards I makes up for the rounding of each entry.
+    Y *= 1 - 2 * len(Y) * (vectors.shape[1] + 8) * EPS
+    np.fill_diagonal(Y, 1)
+    value = float((merged.B * Y).sum(axis=1).sum()) - merged.rounding
+    return Dense(Y[np.ix_(groups, groups)]), value
+
+
+def _nonnegative(problem: PartitionProblem, vectors: Floats) -> tuple[Factor, float]:
     """Append a column u with u_i² = max_j −(VVᵀ)_ij, so that VVᵀ + uuᵀ ≥ 0, and normalise."""
     n, p = vectors.shape
     margin = 4 * (p + 4) * EPS

@@ -72,7 +72,7 @@ def _searched(problem: PartitionProblem, goal: Goal) -> Ints:
     # Loads Numba, which a caller who brings labels is spared.
     from graphcert.solvers.leiden import Objective, search
 
-    objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
+    objective = Objective.of(problem)
     return search(objective, goal.seed, deadline=goal.deadline)
 
 

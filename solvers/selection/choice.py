@@ -1,43 +1,30 @@
 """Choose the model, its resolution and the clusters from the graph alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
-from graphcert._support.deadline import NO_DEADLINE, Deadline
-from graphcert._support.errors import InputError
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from graphcert._support.arrays import Ints
 from graphcert._support.interrupts import Interrupted
-from graphcert._support.text import counted
-from graphcert._support.validation import positive, valid_seed, whole
 from graphcert.graphs.graph import Graph
+from graphcert.problems.models import valid_model
+from graphcert.problems.pairs import Constraints
 from graphcert.problems.partition import Model, PartitionProblem
+from graphcert.problems.points import by_falling_size
+from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import Leiden, Partition
 from graphcert.solvers.selection.budget import SearchBudget
 from graphcert.solvers.selection.description_length import degrees_are_even
 from graphcert.solvers.selection.ladder import nearest_rung, resolution_at, shortened
 from graphcert.solvers.selection.null_test import rests_on_heavy_edges
 from graphcert.solvers.selection.outcome import Choice, choice_at, with_profile
+from graphcert.solvers.selection.posed import cost_of_constraints, posed_choice
+from graphcert.solvers.selection.preferences import Preferences, check_count
 from graphcert.solvers.selection.ranking import Ranking, rank_levels
 from graphcert.solvers.selection.resolution_search import ResolutionSearch
 from graphcert.solvers.selection.weak import probe_from_spectrum, unstructured, weak_choice
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preferences:
-    """What the caller has settled about the labels. None leaves a choice to the graph."""
-
-    n_clusters: int | None = None
-    model: Model | None = None
-    resolution: float | None = None
-    weight_cap: float | None = None
-    seed: int = 0
-    deadline: Deadline = NO_DEADLINE
-
-    def __post_init__(self) -> None:
-        if self.n_clusters is not None:
-            whole(self.n_clusters, "n_clusters", 1)
-        if self.weight_cap not in (None, math.inf):
-            positive(self.weight_cap, "The weight cap")
-        valid_seed(self.seed)
 
 
 def select(
@@ -47,10 +34,58 @@ def select(
 
     Ctrl-C raises `Interrupted` with the best choice so far, once there is one.
     """
-    search = _resolution_search(graph, wanted.model or "modularity", wanted, budget)
+    model = valid_model(graph, wanted.model)
+    if model != "correlation" and not wanted.constraints:
+        return _unconstrained(graph, model, wanted, budget, earlier)
+    starts = [z for z in (wanted.start, earlier and earlier.partition.labels) if z is not None]
+    if model != "correlation" and wanted.resolution is None:
+        return _constrained(graph, model, wanted, budget, starts)
+    problem = PartitionProblem(graph, model, wanted.resolution).under(wanted.constraints)
+    return posed_choice(problem, wanted, budget, starts)
+
+
+def _constrained(
+    graph: Graph, model: Model, wanted: Preferences, budget: SearchBudget, starts: list[Ints]
+) -> Choice:
+    """Choose the objective from the graph alone, and then search it under the constraints."""
+    free = replace(wanted, constraints=Constraints(), deadline=wanted.deadline.share(1 / 2))
+    if free.n_clusters and free.n_clusters < connected_components(graph.adjacency)[0]:
+        # Nodes that must link may join the components up.
+        free = replace(free, n_clusters=None)
+    try:
+        chosen = _unconstrained(graph, model, free, budget)
+    except Interrupted as stop:
+        problem = PartitionProblem(graph, stop.result.model, stop.result.resolution)
+        mended = problem.partition(wanted.constraints.imposed_on(stop.result.partition.labels))
+        changes = {"partition": mended, "value": problem.objective(mended), "evidence": None}
+        raise Interrupted(stop.result._replace(**changes)) from None
+    problem = PartitionProblem(graph, chosen.model, chosen.resolution).under(wanted.constraints)
+    reason = "The resolution was chosen from the graph, without the constraints."
+    if chosen.unstructured:
+        reason = "The graph alone has no clusters beyond chance, so the resolution is the default."
+    elif (level := chosen.profile.alternative) and not problem.allows(chosen.partition):
+        other = PartitionProblem.like(problem, resolution=level.resolution)
+        if cost_of_constraints(other, wanted.seed) < cost_of_constraints(problem, wanted.seed) / 2:
+            problem = other
+            reason = "Of the graph's two good levels, the constraints agree better with this one."
+    labels = chosen.partition.labels
+    choice = posed_choice(problem, wanted, budget, [labels, *starts])
+    if np.array_equal(by_falling_size(choice.partition.labels), by_falling_size(labels)):
+        choice = choice._replace(evidence=chosen.evidence, null_test=chosen.null_test)
+    return choice._replace(reason=reason, conclusive=chosen.conclusive)
+
+
+def _unconstrained(
+    graph: Graph,
+    model: Model,
+    wanted: Preferences,
+    budget: SearchBudget,
+    earlier: Choice | None = None,
+) -> Choice:
+    search = _resolution_search(graph, model, wanted, budget)
     n_components = search.leiden.components.n_clusters
     if wanted.n_clusters is not None:
-        _check_count(wanted.n_clusters, n_components, graph.n_nodes)
+        check_count(wanted.n_clusters, n_components, search.base)
     if wanted.resolution is None and n_components == wanted.n_clusters:
         return _components(search)
     if wanted.resolution is None and graph.n_edges == 0:
@@ -58,6 +93,8 @@ def select(
     try:
         if earlier is not None:
             search.add(search.leiden.partition(earlier.partition.labels))
+        if search.start and wanted.n_clusters in (None, search.start.n_clusters):
+            search.add(search.start)
         return _fixed(search, wanted.seed) if wanted.resolution else _chosen(search, wanted)
     except KeyboardInterrupt:
         if not search.probed:
@@ -75,21 +112,10 @@ def _resolution_search(
     components: Partition | None = None,
 ) -> ResolutionSearch:
     base = PartitionProblem(graph, model, wanted.resolution)
-    leiden = Leiden(graph.adjacency, base.node_weights, wanted.seed, wanted.deadline)
+    leiden = Leiden.of(Objective.of(base), wanted.seed, wanted.deadline)
     if components is not None:
         leiden.components = components
-    return ResolutionSearch(base, leiden, budget, wanted.n_clusters)
-
-
-def _check_count(n_clusters: int, n_components: int, n_nodes: int) -> None:
-    if n_clusters > n_nodes:
-        raise InputError(f"A graph of {counted(n_nodes, 'node')} has no {n_clusters:,} clusters.")
-    if n_clusters < n_components:
-        raise InputError(
-            f"The graph has {n_components:,} components, isolated nodes included, and a cluster "
-            f"must be connected, so it has no {counted(n_clusters, 'cluster')}. Ask for at least "
-            f"{n_components:,}, leave the number open, or cluster the largest component alone."
-        )
+    return ResolutionSearch(base, leiden, budget, wanted.n_clusters, wanted.start)
 
 
 def _fixed(search: ResolutionSearch, seed: int) -> Choice:
@@ -107,15 +133,17 @@ def _chosen(search: ResolutionSearch, wanted: Preferences) -> Choice:
     may_guess = search.budget.thorough and not search.leiden.out_of_time
     guess = probe_from_spectrum(search) if faint and may_guess else None
     resolution, ranking = _settle(search)
-    graph, found = search.base.graph, search.best_at(resolution)
+    found = search.best_at(resolution)
     shortest = found if ranking is None else ranking.candidates[ranking.finest]
-    if shortest.saving <= 0 or rests_on_heavy_edges(graph, search.base.model, shortest.partition):
+    if shortest.saving <= 0 or rests_on_heavy_edges(search.linked, shortest.partition):
         return weak_choice(search, wanted.seed, guess)
     if ranking is None:
         reason = "Of the resolutions tried, this one gave the shortest description of the graph."
     else:
         reason = "Of the resolutions that the data support, this one gave clear, stable clusters."
-    if wanted.model is None and found is shortest and not search.leiden.out_of_time:
+    # The planted model has no place for directions, sides or self-loops, so it is not tried there.
+    open_model = wanted.model is None and search.linked is search.base
+    if open_model and found is shortest and not search.leiden.out_of_time:
         blocks_fit = ranking is not None and ranking.blocks_fit
         if planted := _planted(search, found.partition, wanted, blocks_fit):
             search, resolution = planted
@@ -230,7 +258,7 @@ def _components(search: ResolutionSearch) -> Choice:
     least the least weight over diameter × Σw (Chung, Spectral Graph Theory, Lemma 1.9).
     """
     base = search.base
-    weights = base.graph.adjacency.data
+    weights = base.adjacency.data
     share = weights.min() / base.total_weight / base.graph.n_nodes if len(weights) else 1.0
     resolution = resolution_at(nearest_rung(share * base.resolution) - 1)
     reason = "The clusters can only be the components, so the resolution is one where no cut pays."

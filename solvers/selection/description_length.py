@@ -11,17 +11,22 @@ cut into k clusters, with m_r inside cluster r where x_r was expected, the savin
 
 φ is the variance of a pair's weight over its mean, 1 − density without weights. It makes the
 Poisson likelihood serve dense graphs, and weights in any unit.
+
+In a directed or two-mode graph the weight from i to j is about proportional to w_i v_j instead.
+Self-loops lie inside a cluster whatever the partition, so the graphs here have none.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert.graphs.graph import Graph
-from graphcert.solvers.leiden.levels import FIRST, INNER, SIZE, SQUARES, VOLUME
+from graphcert.problems.partition import PartitionProblem
+from graphcert.solvers.leiden.levels import FIRST, IN_VOLUME, INNER, SIZE, SQUARES, VOLUME
 from graphcert.solvers.leiden.runs import Partition
 
 # A saving of so many nats is a Bayes factor of 20. A smaller one decides nothing.
@@ -35,6 +40,21 @@ class Description(NamedTuple):
     cost: float
     inside: float
     between: float
+
+
+def links_of(problem: PartitionProblem) -> Graph:
+    """The graph that is described: the problem's A and G, without self-loops.
+
+    A two-mode graph is directed here, so that its modularity is Barber's.
+    """
+    if problem.arcs is problem.graph.adjacency:
+        return problem.graph
+    A, G = (
+        sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+        for matrix in (problem.adjacency, problem.arcs)
+    )
+    directed = problem.graph.directed or problem.model == "barber"
+    return Graph(A, range(A.shape[0]), directed=directed, arcs=G if directed else None)
 
 
 def edge_units(graph: Graph, components: Partition) -> Floats:
@@ -91,7 +111,7 @@ def _describe(
     for row in clusters:
         c = component_of[int(row[FIRST])]
         if row[SIZE] < components[c, SIZE]:
-            pairs = row[VOLUME] ** 2 - row[SQUARES]
+            pairs = row[VOLUME] * row[IN_VOLUME] - row[SQUARES]
             sums[c, 0] += 1
             sums[c, 1] += row[INNER]
             sums[c, 2] += pairs
@@ -101,7 +121,7 @@ def _describe(
         whole, k, n = components[c], sums[c, 0], components[c, SIZE]
         if k > 0:
             weight = whole[INNER] - sums[c, 1]
-            pairs = whole[VOLUME] ** 2 - whole[SQUARES] - sums[c, 2]
+            pairs = whole[VOLUME] * whole[IN_VOLUME] - whole[SQUARES] - sums[c, 2]
             gain += _gain(weight, pairs, whole, units[c])
             cost += math.lgamma(n) - math.lgamma(k) - math.lgamma(n - k + 1)
             cost += math.lgamma(n + 1) - math.lgamma(k + 1)
@@ -115,7 +135,7 @@ def _gain(weight: float, pairs: float, whole: Floats, unit: float) -> float:
     """m_r log(m_r/x_r) / φ, from sums that count each pair twice."""
     if weight <= 0 or pairs <= 0:
         return 0.0
-    expected = whole[INNER] * pairs / (whole[VOLUME] ** 2 - whole[SQUARES])
+    expected = whole[INNER] * pairs / (whole[VOLUME] * whole[IN_VOLUME] - whole[SQUARES])
     # One empty pair more keeps φ above 0 on a clique.
     dispersion = unit - whole[INNER] / (whole[SIZE] * (whole[SIZE] - 1) + 2)
     return float(weight / 2 * math.log(weight / expected) / dispersion)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert.graphs.graph import Graph
-from graphcert.problems.partition import Model, PartitionProblem
+from graphcert.problems.partition import PartitionProblem
+from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import Leiden, Partition
-from graphcert.solvers.selection.description_length import describe, edge_units
+from graphcert.solvers.selection.description_length import describe, edge_units, links_of
 from graphcert.solvers.selection.resolution_search import ResolutionSearch
 from graphcert.solvers.selection.rewiring import rewired
 from graphcert.solvers.selection.weight_cap import capped
@@ -60,14 +61,14 @@ def null_test(search: ResolutionSearch, seed: int, guess: Partition | None) -> N
         guess: A spectral start for a second search of the graph. It helps only where there are
             clusters, so the copies are spared it.
     """
-    graph, components = search.base.graph, search.leiden.components
+    graph, components = search.linked.graph, search.leiden.components
+    total = search.linked.total_weight
     copies = min(max(WORK // graph.adjacency.nnz, FEWEST_COPIES), MOST_COPIES)
     restarts, deadline = search.budget.restarts // copies, search.leiden.deadline
     random = np.random.default_rng(seed)
 
     def reached(searched: Graph, start: Partition | None = None) -> float:
-        leiden = Leiden(searched.adjacency, searched.degrees, seed, deadline)
-        total = search.base.total_weight
+        leiden = Leiden.of(Objective.of(PartitionProblem(searched, "modularity")), seed, deadline)
         start = start and leiden.partition(start.labels)
         found = leiden.search(1 / total, leiden.run(1 / total, start), restarts)
         # Each piece that rewiring breaks off leaves one more cycle to be cut elsewhere.
@@ -84,19 +85,20 @@ def null_test(search: ResolutionSearch, seed: int, guess: Partition | None) -> N
         if deadline.has_passed():
             return None
     # A few copies can agree by luck, so theirs is never taken to be far below the usual one.
-    edges = search.base.total_weight / 2 / search.units.max()
+    edges = total / 2 / search.units.max()
     deviation = max(float(np.std(scores, ddof=1)), LEAST_DEVIATION / edges**0.5)
     return NullTest(own, float(np.mean(scores)), deviation, copies)
 
 
-def rests_on_heavy_edges(graph: Graph, model: Model, found: Partition) -> bool:
+def rests_on_heavy_edges(problem: PartitionProblem, found: Partition) -> bool:
     """Whether the clusters stop shortening the description once no weight is above the mean."""
-    if not graph.is_weighted:
+    weights = problem.arcs.data
+    if not problem.graph.is_weighted or weights.min() == weights.max():
         return False
-    lighter = capped(graph, float(graph.adjacency.data.mean()))
-    leiden = Leiden(lighter.adjacency, PartitionProblem(lighter, model).node_weights)
+    lighter = PartitionProblem(capped(problem.graph, float(weights.mean())), problem.model)
+    leiden = Leiden.of(Objective.of(lighter))
     components = leiden.components
     description = describe(
-        leiden.partition(found.labels), components, edge_units(lighter, components)
+        leiden.partition(found.labels), components, edge_units(links_of(lighter), components)
     )
     return description.gain <= description.cost

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from graphcert.problems.partition import Model
+from graphcert.problems.points import Clusters
 from graphcert.solvers.leiden.runs import Partition
-from graphcert.solvers.selection.description_length import components_saving
 from graphcert.solvers.selection.null_test import NullTest
 from graphcert.solvers.selection.profile import NO_PROFILE, Profile
 from graphcert.solvers.selection.ranking import Ranking, profile_of, rank_levels
@@ -16,7 +16,7 @@ class Choice(NamedTuple):
     """An objective, the best labels found for it, and how it was chosen.
 
     Attributes:
-        evidence: The bits by which the labels shorten the graph's description.
+        evidence: The bits by which the labels shorten the graph's description, if that is known.
         null_test: The comparison with rewired copies, if the evidence called for one.
         conclusive: Whether a certificate may end the search. It may not where the labels have no
             evidence, or are coarser than those with the most: a longer search may see more.
@@ -25,11 +25,11 @@ class Choice(NamedTuple):
 
     model: Model
     resolution: float
-    partition: Partition
+    partition: Clusters
     value: float
     components: Partition
     reason: str
-    evidence: float
+    evidence: float | None = None
     profile: Profile = NO_PROFILE
     null_test: NullTest | None = None
     conclusive: bool = True
@@ -42,8 +42,16 @@ def choice_at(
     """The choice of this resolution, by default with the best partition that is known for it."""
     found, components = found or search.best_at(resolution), search.leiden.components
     value = found.partition.value(search.penalty(resolution))
-    bits = (found.saving + components_saving(components, search.units)) / math.log(2)
-    return Choice(search.base.model, resolution, found.partition, value, components, reason, bits)
+    bits = (found.saving + search.components_saving) / math.log(2)
+    return Choice(
+        search.base.model,
+        resolution,
+        Clusters(found.partition.labels),
+        value,
+        components,
+        reason,
+        bits,
+    )
 
 
 def with_profile(

@@ -14,7 +14,8 @@ class Level(NamedTuple):
 
     Attributes:
         clusters: How many it has.
-        modularity: Its ordinary modularity, under the weights that were searched.
+        modularity: Its modularity at resolution 1, under the weights that were searched. Under
+            the model "barber" it is Barber's.
         stability: From 0 to 1, which means that nearby resolutions give the same partition.
         evidence: The bits by which it shortens the graph's description.
         supported: False if it is finer than the evidence bears.

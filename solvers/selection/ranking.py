@@ -22,9 +22,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Floats
+from graphcert.problems.partition import PartitionProblem
 from graphcert.solvers.leiden.levels import FIRST, INNER, SIZE, VOLUME
 from graphcert.solvers.leiden.runs import Partition
-from graphcert.solvers.selection.description_length import components_saving
 from graphcert.solvers.selection.ladder import RUNGS_PER_OCTAVE, nearest_rung, resolutions_at
 from graphcert.solvers.selection.profile import Level, Profile
 from graphcert.solvers.selection.resolution_search import (
@@ -130,28 +130,34 @@ def _undecided(search: ResolutionSearch, finest: Partition) -> tuple[Floats, flo
     Returns:
         The node weights, with 0 in those components, and Σ A_ij and Σ w_i w_j inside them.
     """
-    components, weights = search.leiden.components, search.leiden.node_weights
+    components = search.leiden.components
+    weights = (search.base.out_weights + search.base.in_weights) / 2
     if components.n_clusters in (1, finest.n_clusters):
-        return weights.copy(), 0.0, 0.0
+        return weights, 0.0, 0.0
     tally = components.tally
     whole = finest.tally[finest.labels[tally[:, FIRST].astype(int)], SIZE] == tally[:, SIZE]
     inner, volumes = tally[whole, INNER], tally[whole, VOLUME]
     if inner.sum() > (1 - 1e-9) * components.inner:
-        return weights.copy(), 0.0, 0.0
+        return weights, 0.0, 0.0
     return weights * ~whole[components.labels], float(inner.sum()), float(volumes @ volumes)
 
 
 def profile_of(search: ResolutionSearch, ranking: Ranking, chosen: float | None) -> Profile:
     """The ranking as users see it. `chosen` is one of its resolutions, or None."""
-    degrees, total = search.base.graph.degrees, search.base.total_weight
-    shared = components_saving(search.leiden.components, search.units)
+    ordinary, shared = search.base, search.components_saving
+    if ordinary.model == "planted":
+        ordinary = PartitionProblem(ordinary.graph, "modularity")
+    total = ordinary.total_weight
     figures: dict[int, tuple[int, float, float]] = {}
     levels = []
     for k, known in enumerate(ranking.candidates):
         if id(known) not in figures:
             found, crowding = known.partition, known.partition.crowding
             if search.base.model == "planted":
-                crowding = float(np.square(np.bincount(found.labels, degrees)).sum())
+                crowding = float(
+                    np.bincount(found.labels, ordinary.out_weights)
+                    @ np.bincount(found.labels, ordinary.in_weights)
+                )
             modularity = (found.inner - crowding / total) / total
             figures[id(known)] = found.n_clusters, modularity, (known.saving + shared) / math.log(2)
         count, modularity, bits = figures[id(known)]
@@ -173,7 +179,7 @@ def _alternative(ranking: Ranking, chosen: int) -> int | None:
 
     def is_good(k: int) -> bool:
         known = ranking.candidates[k]
-        if 1 / CLEARLY_DIFFERENT < known.partition.crowding / own < CLEARLY_DIFFERENT:
+        if own / CLEARLY_DIFFERENT < known.partition.crowding < own * CLEARLY_DIFFERENT:
             return False
         # The description has one rate between all clusters, and so undervalues nested ones.
         if ranking.stability[k] > PLAINLY_STABLE and (ranking.supported[k] or known.saving > 0):

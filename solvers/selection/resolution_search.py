@@ -7,6 +7,7 @@ were found for the objective that is named.
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,16 @@ from graphcert.graphs.graph import Graph
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.weights import likelihood_threshold
 from graphcert.solvers.leiden.evolution import evolve
-from graphcert.solvers.leiden.runs import Leiden, Partition
+from graphcert.solvers.leiden.objective import Objective
+from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 from graphcert.solvers.selection.budget import SearchBudget
 from graphcert.solvers.selection.description_length import (
     DECISIVE,
     Description,
+    components_saving,
     describe,
     edge_units,
+    links_of,
 )
 from graphcert.solvers.selection.ladder import (
     RUNGS_PER_OCTAVE,
@@ -70,13 +74,26 @@ class ResolutionSearch:
             was free to choose.
         centre: The rung of the default resolution.
         reach: A resolution up to which the pool holds good partitions, though none was probed.
+        linked: The same model on the graph that is described, which has no self-loops.
+        start: The caller's labels, which are tried at each resolution that is searched further.
     """
 
     def __init__(
-        self, base: PartitionProblem, leiden: Leiden, budget: SearchBudget, n_clusters: int | None
+        self,
+        base: PartitionProblem,
+        leiden: Leiden,
+        budget: SearchBudget,
+        n_clusters: int | None,
+        start: Ints | None = None,
     ) -> None:
         self.base, self.leiden, self.budget, self.n_clusters = base, leiden, budget, n_clusters
-        self.units = edge_units(base.graph, leiden.components)
+        self.start = None if start is None else leiden.partition(start)
+        self.linked, self._tallier = base, leiden
+        if (links := links_of(base)) is not base.graph:
+            self.linked = PartitionProblem(links, "planted" if base.model == "planted" else None)
+            if base.adjacency.diagonal().any():
+                self._tallier = Leiden.of(Objective.of(self.linked))
+        self.units = edge_units(links, self._tallier.components)
         self.centre = nearest_rung(base.resolution)
         self.reach = 0.0
         self.pool: list[Candidate] = []
@@ -86,6 +103,10 @@ class ResolutionSearch:
         self._confirmed: Candidate | None = None
         self._unit = 1.0 if base.model == "planted" else 1 / (base.total_weight or 1)
 
+    @cached_property
+    def components_saving(self) -> float:
+        return components_saving(self._tallier.components, self.units)
+
     def penalty(self, resolution: float) -> float:
         return resolution * self._unit
 
@@ -94,11 +115,14 @@ class ResolutionSearch:
         for known in alike:
             if known.partition.same_as(found):
                 return known
-        description = describe(found, self.leiden.components, self.units)
+        tallied = found if self._tallier is self.leiden else self._tallier.partition(found.labels)
+        description = describe(tallied, self._tallier.components, self.units)
         gain, cost = description[:2]
-        self.pool.append(
-            Candidate(found, gain, cost, gain - cost, fitted_resolution(self.base, description))
-        )
+        estimate = fitted_resolution(self.linked, description)
+        if self.base.model != "planted" and self._tallier is not self.leiden:
+            # Self-loops raise the degrees, and so the weight that is expected of each pair.
+            estimate *= self.linked.total_weight / self.base.total_weight
+        self.pool.append(Candidate(found, gain, cost, gain - cost, estimate))
         alike.append(self.pool[-1])
         return self.pool[-1]
 
@@ -131,6 +155,10 @@ class ResolutionSearch:
         if self.budget.patience and resolution < min(self.probed) / 1.5:
             # Down here the pool holds only mergers, which keep the mistakes of their parts.
             self.probe(resolution)
+        if self.start is not None:
+            self.add(
+                self.leiden.polish(self.penalty(resolution), self.start, PASSES, self.n_clusters)
+            )
         best, restarts = self.best_at(resolution), self.budget.restarts
         if restarts or (self.budget.patience and best is not self._confirmed):
             penalty = self.penalty(resolution)
@@ -212,9 +240,12 @@ class ResolutionSearch:
 
 
 def fitted_problems(graph: Graph, labels: Ints) -> Iterator[PartitionProblem]:
-    """For each model, the problem whose objective is the likelihood fitted to these labels."""
+    """For each model, the problem whose objective is the likelihood fitted to these labels.
+
+    The graph must be simple and undirected.
+    """
     for base in (PartitionProblem(graph, "modularity"), PartitionProblem(graph, "planted")):
-        leiden = Leiden(graph.adjacency, base.node_weights)
+        leiden = Leiden.of(Objective.of(base))
         units = edge_units(graph, leiden.components)
         description = describe(leiden.partition(labels), leiden.components, units)
         if (resolution := fitted_resolution(base, description)) > 0:

@@ -11,26 +11,40 @@ from graphcert.graphs.graph import Graph
 def rewired(graph: Graph, component_of: Ints, random: np.random.Generator) -> Graph:
     """Edges and weights shuffled within each component. Its rows are not sorted.
 
-    Each edge takes part in four attempted swaps, on average.
+    Each edge takes part in four attempted swaps, on average. In a directed graph an edge swaps only
+    with one that points the same way, so each node keeps its arcs out, in and both ways. A
+    two-mode graph thus stays one. The graph must come from `links_of`.
     """
     A = graph.adjacency
     rows = np.repeat(np.arange(graph.n_nodes, dtype=np.int32), np.diff(A.indptr))
     component, ends = component_of[rows], A.indices.astype(np.int32)
     # Sorted by their ends, the arcs of a symmetric matrix come in the order of their reverses.
     reverse = sparse.csr_array((np.arange(A.nnz), ends, A.indptr), shape=A.shape).tocsc().data
+    weights, direction = A.data, np.zeros(1, np.int8)
+    if graph.arcs is not None:
+        weights = np.asarray(graph.arcs[rows, ends])
+        direction = (weights > 0).astype(np.int8) - (weights[reverse] > 0)
+        component = 3 * component + 1 + direction
     by_component = np.argsort(component, kind="stable")
     sizes = np.bincount(component)
     partners = (sizes.cumsum() - sizes)[component] + random.integers(sizes[component])
+    old_reverse = reverse.copy()
     _swap(A.indptr.astype(np.int32), rows, ends, reverse, by_component[partners])
 
-    weights = A.data
-    if graph.is_weighted:
-        forward = by_component[(rows < ends)[by_component]]
-        old = by_component[(rows < A.indices)[by_component]]
+    if graph.is_weighted or graph.arcs is not None:
+        # One arc stands for each edge: the one that has weight, or else the one that rises.
+        forward, old = (
+            by_component[np.where(direction == 0, rows < heads, direction > 0)[by_component]]
+            for heads in (ends, A.indices)
+        )
         shuffled = old[np.lexsort((random.random(len(old)), component[old]))]
-        weights = np.empty(A.nnz)
-        weights[forward] = weights[reverse[forward]] = A.data[shuffled]
-    return Graph(sparse.csr_array((weights, ends, A.indptr), shape=A.shape), range(graph.n_nodes))
+        given, weights = weights, np.empty(A.nnz)
+        weights[forward], weights[reverse[forward]] = given[shuffled], given[old_reverse[shuffled]]
+    G, nodes = sparse.csr_array((weights, ends, A.indptr), shape=A.shape), range(graph.n_nodes)
+    if graph.arcs is None:
+        return Graph(G, nodes)
+    both_ways = sparse.csr_array(((weights + weights[reverse]) / 2, ends, A.indptr), shape=A.shape)
+    return Graph(both_ways, nodes, directed=True, arcs=G)
 
 
 @kernel

@@ -3,7 +3,6 @@
 import numpy as np
 
 from graphcert.solvers.leiden.runs import Partition
-from graphcert.solvers.selection.description_length import components_saving
 from graphcert.solvers.selection.ladder import resolution_at
 from graphcert.solvers.selection.null_test import null_test
 from graphcert.solvers.selection.outcome import Choice, choice_at, with_profile
@@ -15,7 +14,7 @@ def probe_from_spectrum(search: ResolutionSearch) -> Partition:
     """Start from a spectral guess, which can find clusters too faint for local moves."""
     from graphcert.graphs.spectral import spectral_guess
 
-    graph, components = search.base.graph, search.leiden.components
+    graph, components = search.linked.graph, search.leiden.components
     giant = np.flatnonzero(components.labels == np.bincount(components.labels).argmax())
     count = search.n_clusters and min(search.n_clusters - components.n_clusters + 1, len(giant))
     labels = components.labels.copy()
@@ -36,7 +35,7 @@ def weak_choice(search: ResolutionSearch, seed: int, guess: Partition | None) ->
         return choice_at(search, default, f"{weak}, and may be due to chance.")._replace(
             conclusive=False
         )
-    components_stand_out = components_saving(components, search.units) > 0
+    components_stand_out = search.components_saving > 0
     if components_stand_out and search.best_at(default).partition.same_as(components):
         return with_profile(choice_at(search, default, separate), search)
     # A sketch is followed by a longer search, unless time runs out.
@@ -49,7 +48,7 @@ def weak_choice(search: ResolutionSearch, seed: int, guess: Partition | None) ->
         choice = _weak_clusters(search, f"{weak}, but score clearly more than chance does.")
     elif components_stand_out:
         choice = choice_at(search, rank_levels(search).resolutions[0], separate)
-    elif test.is_inconclusive(search.base.graph, components):
+    elif test.is_inconclusive(search.linked.graph, components):
         choice = _weak_clusters(search, f"{weak}, and so few nodes cannot tell them from chance.")
     else:
         choice = unstructured(search, "")

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from graphcert._support.arrays import Floats, Sparse
 from graphcert._support.deadline import Deadline
 from graphcert._support.validation import LARGEST_COEFFICIENT
 from graphcert.graphs.graph import Graph
@@ -23,12 +24,21 @@ NEARLY_BEST = 0.9
 
 
 def capped(graph: Graph, cap: float | None) -> Graph:
-    """The graph with no weight above `cap`."""
+    """The graph with no weight of either sign larger than `cap`."""
     if cap is None:
         return graph
-    A = graph.adjacency
-    weights = np.minimum(A.data, cap)
-    return replace(graph, adjacency=sparse.csr_array((weights, A.indices, A.indptr), shape=A.shape))
+    arcs = (
+        None if graph.arcs is None else _clipped(graph.arcs, cap, twice_on_loops=not graph.directed)
+    )
+    return replace(graph, adjacency=_clipped(graph.adjacency, cap), arcs=arcs)
+
+
+def _clipped(matrix: Sparse, cap: float, *, twice_on_loops: bool = False) -> Sparse:
+    limits: Floats | float = cap
+    if twice_on_loops:
+        limits = np.where(matrix.tocoo().row == matrix.indices, 2 * cap, cap)
+    weights = np.clip(matrix.data, -limits, limits)
+    return sparse.csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def is_skewed(graph: Graph) -> bool:
@@ -40,8 +50,11 @@ def is_skewed(graph: Graph) -> bool:
 
 
 def choose_cap(graph: Graph, seed: int, deadline: Deadline) -> float | None:
-    """One of the graph's own weights, or None if the weights are best left as they are."""
-    if not is_skewed(graph):
+    """One of the graph's own weights, or None if the weights are best left as they are.
+
+    It is chosen on the simple graph, so self-loops and repeats without weights never call for one.
+    """
+    if graph.is_signed or not is_skewed(graph := graph.simple()):
         return None
     weights = graph.adjacency.data
     quantiles = np.unique(np.quantile(weights, QUANTILES, method="lower")).tolist()

@@ -11,6 +11,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.values import is_instance
 from graphcert.graphs.columns import Column, Weight, named_ends
 from graphcert.graphs.convert import from_object
+from graphcert.graphs.counting import Counting
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.maps import from_map, is_map
 
@@ -23,11 +24,12 @@ def as_graph(
     source: Column | None = None,
     target: Column | None = None,
     weight: Weight = None,
-    directed: bool = False,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
     two_mode: bool | None = None,
     **options: Any,
 ) -> Graph:
-    """Make a simple undirected `Graph`, whose `notes` list the rules that this took.
+    """Make a `Graph`, whose `notes` list the rules that this took.
 
     Args:
         graph: A SciPy or NumPy adjacency matrix; a NetworkX, igraph or libpysal graph; a pandas or
@@ -37,10 +39,13 @@ def as_graph(
         target: The column of the other ends.
         weight: The column or edge attribute of the weights. The default is "weight", if there is
             one; False gives every edge the weight 1.
-        directed: Take the entries of an asymmetric matrix as directed edges. Otherwise such a
-            matrix is refused.
+        directed: Whether the edges' directions count. By default they do in a directed NetworkX or
+            igraph graph, and in a file that declares them. An asymmetric matrix needs True or
+            False.
+        multigraph: Whether self-loops and repeated edges count. By default they do in a NetworkX or
+            igraph graph, and in a file that declares a multigraph.
         two_mode: Whether the two ends of a table's edges, or a matrix's rows and columns, are
-            nodes of two kinds.
+            nodes of two kinds. By default a matrix that is plainly not square is taken so.
         options: For a path, the other options of `read_graph`. For a map: `names`, the column that
             names the nodes in place of the index; `coordinates`, the columns of x and y in a table
             of points; `contiguity`, "queen" or "rook"; and `link_islands`.
@@ -49,7 +54,7 @@ def as_graph(
         # The readers are slow to load, and most callers never need them.
         from graphcert.files.read.graphs import read_graph
 
-        options |= {"directed": directed, "two_mode": two_mode}
+        options |= {"directed": directed, "multigraph": multigraph, "two_mode": two_mode}
         return read_graph(graph, source=source, target=target, weight=weight, **options)
     # A GeoDataFrame of roads with named ends is a table of edges.
     mapped = options.get("coordinates") is not None or (
@@ -61,7 +66,7 @@ def as_graph(
             raise InputError(f"The option {option!r} applies only to {where}.")
     if mapped:
         return from_map(graph, **options)
-    made = from_object(graph, source, target, weight, directed, two_mode)
+    made = from_object(graph, source, target, weight, Counting(directed, multigraph), two_mode)
     # libpysal numbers the areas by position unless it is told to use the index.
     by_position = isinstance(graph, np.ndarray) or sparse.issparse(graph)
     by_position = by_position and np.shape(graph) == made.adjacency.shape

@@ -133,7 +133,7 @@ def test_names_come_back_as_they_went_in():
         ([(0, 1, 2), (0, 1, 3)], 5, "Added up the weights of 1 repeated edge."),
         ([(0, 1, 2), (1, 0, 2)], 2, "Counted once 1 edge"),
         ([(0, 1, 2), (1, 0, 3)], 5, "two directions of 1 edge"),
-        (nx.DiGraph([(0, 1)]), 1, "directions of the edges are ignored"),
+        (as_graph(nx.DiGraph([(0, 1)])).simple(), 1, "directions of the edges are ignored"),
     ],
 )
 def test_each_rule_is_applied_and_reported(edges, expected, note):
@@ -209,11 +209,11 @@ def test_asymmetry_of_one_bit_is_seen_and_mended():
         (np.roll(np.eye(3), 1, 0), "not symmetric"),
         (np.array([[0, 2.0], [8.0, 0]]), "not symmetric"),
         (np.where(MATRIX, np.nan, 0), r"Entry \(0, 1\) of the matrix is NaN"),
-        (-MATRIX, "is -1.*not negative"),
+        (np.where(MATRIX, -np.inf, 0), "is -inf.*finite"),
         (MATRIX * 1j, "real numbers"),
         (np.zeros((0, 0)), "empty"),
         ([], "empty"),
-        ([("a", "b", -2)], "from 'a' to 'b' has the weight -2"),
+        ([("a", "b", np.inf)], "from 'a' to 'b' has the weight inf"),
         ([("a", "b", "heavy")], "'heavy'"),
         (["ab", "bc"], "An edge must be"),
         ([("a", None)], "None or NaN"),

@@ -3,9 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphcert import InputError, read_graph
+from graphcert import InputError, as_graph, read_graph
 from graphcert.cli.options import Reading
-from graphcert.graphs.edge_lists import from_frame, from_two_mode_object
+from graphcert.graphs.edge_lists import from_two_mode_object
 
 ROWS = "1,1\n1,2\n2,2\n3,1\n"
 
@@ -19,7 +19,7 @@ def test_numbers_of_two_kinds_are_asked_about(path):
     path.write_text("user_id,item_id\n" + ROWS)
     for read in (
         lambda **options: read_graph(path, **options),
-        lambda **options: from_frame(pd.read_csv(path), None, None, None, False, **options),
+        lambda **options: as_graph(pd.read_csv(path), **options),
     ):
         with pytest.raises(InputError, match=r"--one-mode.*--two-mode"):
             read()
@@ -72,7 +72,7 @@ def test_the_sides_that_networkx_marks(path):
         ),
         (
             "*Vertices 2\n*Arcs\n1 2 5\n",
-            "Pajek: 2 nodes, 1 edge, weighted, directed but taken as undirected",
+            "Pajek: 2 nodes, 1 edge, weighted, directed",
         ),
     ],
 )

@@ -19,6 +19,13 @@ def quoted(item: Any) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
+def constraints_in_words(group_sizes: Collection[int], n_apart: int) -> str:
+    """For example "5 nodes must link in 2 groups; 1 pair cannot link"."""
+    groups = counted(len(group_sizes), "group")
+    must = [f"{counted(sum(group_sizes), 'node')} must link in {groups}"] if group_sizes else []
+    return "; ".join(must + [f"{counted(n_apart, 'pair')} cannot link"] * bool(n_apart))
+
+
 def counted(number: int, noun: str) -> str:
     """For example "1 edge" or "1,200 edges"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,6 +17,7 @@ from graphcert.cli.main import ARGUMENTS
 from graphcert.cli.quoting import shareable
 from graphcert.cli.terminal import describe, warn
 from graphcert.files.read.graphs import read_graph
+from graphcert.files.read.pairs import read_pairs
 from graphcert.files.read.rows import Rows, read_rows
 from graphcert.files.read.tables import NodeTable, read_table
 from graphcert.files.write.layers import LAYER_SUFFIXES
@@ -35,6 +36,27 @@ EdgesFile = Annotated[
 NodesFile = Annotated[
     Path, Parameter(help="A table with a row for each node.", allow_leading_hyphen=True)
 ]
+
+
+@Parameter(name="*", group=Group("Constraints", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class Knowledge:
+    """What is known about the clusters.
+
+    Attributes:
+        must_link: A table with two nodes in each row, which must share a cluster.
+        cannot_link: A table with two nodes in each row, which cannot share a cluster.
+        fixed: A table of some nodes and their labels. Nodes with one label share a cluster, and
+            nodes with different labels do not.
+    """
+
+    must_link: Path | None = None
+    cannot_link: Path | None = None
+    fixed: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.must_link, self.cannot_link, self.fixed) if path]
 
 
 @Parameter(name="*", group=Group("Running", sort_key=1))
@@ -151,7 +173,9 @@ class Reading:
         weight: The column or attribute of the edge weights.
         unweighted: Give every edge the weight 1.
         header: Whether the first row of the graph's table names its columns.
-        directed: Take the entries of an asymmetric matrix as directed edges.
+        directed: Whether the edges' directions count; by default, if the file declares them.
+        multigraph: Whether self-loops and repeated edges count; by default, if the file declares
+            a multigraph.
         two_mode: Whether the two ends, or a matrix's rows and columns, are nodes of two kinds.
         comments: Whether lines that open with # or % are comments.
         format: edges, matrix, ncol, graphml, gexf, gml, json, pajek, mtx, npz, dimacs, networkx,
@@ -175,7 +199,8 @@ class Reading:
     weight: str | None = None
     unweighted: Annotated[bool, Parameter(show_default=False)] = False
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
-    directed: Annotated[bool, Parameter(show_default=False)] = False
+    directed: Annotated[bool | None, Parameter(negative="--undirected")] = None
+    multigraph: Annotated[bool | None, Parameter(negative="--simple")] = None
     two_mode: Annotated[bool | None, Parameter(negative="--one-mode")] = None
     comments: Annotated[bool | None, Parameter(negative="--no-comments")] = None
     format: str | None = None
@@ -201,6 +226,7 @@ class Reading:
             weight=False if self.unweighted else self.weight,
             header=self.header,
             directed=self.directed,
+            multigraph=self.multigraph,
             two_mode=self.two_mode,
             format=self.format,
             names=self.names,
@@ -224,6 +250,25 @@ class Reading:
         options = {"header": self.node_header, "sheet": self.node_sheet, **self._text_options()}
         return read_rows(path, headings=headings, **options)
 
+    def known(self, graph: Graph, knowledge: Knowledge) -> dict[str, Any]:
+        """Read the constraints, as the arguments of `cluster` that hold them."""
+        options = self._text_options()
+        del options["decimal"]
+        paths = {"must_link": knowledge.must_link, "cannot_link": knowledge.cannot_link}
+        found: dict[str, Any] = {
+            name: read_pairs(path, graph, **options) for name, path in paths.items() if path
+        }
+        if knowledge.fixed:
+            found["fixed"] = self.labels(knowledge.fixed, graph)
+        return found
+
+    def labels(self, path: Path, graph: Graph) -> dict[str, str | None]:
+        """Read labels for some or all of the nodes, and say what that took."""
+        table = self.table(path, graph)
+        for note in table.rows.notes:
+            warn(f"Note: {path}: {note}")
+        return table.labels()
+
     def graph_and_table(self, edges: Path, nodes: Path) -> tuple[Graph, NodeTable]:
         """Read both. Nodes that only the table has join the graph as isolated nodes."""
         graph = self.graph(edges)
@@ -239,10 +284,12 @@ def _summary(graph: Graph) -> str:
     nodes = counted(graph.n_nodes, "node")
     if graph.sides is not None:
         nodes += f" on two sides ({(graph.sides == 0).sum():,} and {(graph.sides == 1).sum():,})"
-    weights = "weighted" if graph.is_weighted else "unweighted"
-    directions = "directed but taken as undirected" if graph.directed else "undirected"
-    return f"{graph.format}: {nodes}, {counted(graph.n_edges, 'edge')}, {weights}, {directions}"
+    weights = "signed" if graph.is_signed else "weighted" if graph.is_weighted else "unweighted"
+    edges, directions = graph.n_edges, "directed" if graph.directed else "undirected"
+    if graph.arcs is not None:
+        edges = len(graph.edges_as_given()[0])
+    return f"{graph.format}: {nodes}, {counted(edges, 'edge')}, {weights}, {directions}"
 
 
 # The defaults in a command's signature.
-RUN, OUTPUT, READING = Run(), Output(), Reading()
+KNOWLEDGE, RUN, OUTPUT, READING = Knowledge(), Run(), Output(), Reading()

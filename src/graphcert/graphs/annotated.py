@@ -9,11 +9,12 @@ import numpy as np
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
 from graphcert.graphs.columns import Weight
+from graphcert.graphs.counting import Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix
 
 
-def from_anndata(data: Any, weight: Weight) -> Graph:
+def from_anndata(data: Any, weight: Weight, counting: Counting) -> Graph:
     """The graph in `obsp`, with `obs_names` as nodes and the columns of `obs` as attributes.
 
     Args:
@@ -29,12 +30,13 @@ def from_anndata(data: Any, weight: Weight) -> Graph:
         )
     if not data.obs_names.is_unique:
         raise InputError("Some observations share a name. Call obs_names_make_unique() first.")
-    graph = from_matrix(data.obsp[key], tuple(data.obs_names), directed=True)
+    counting = counting._replace(directed=bool(counting.directed))
+    graph = from_matrix(data.obsp[key], tuple(data.obs_names), counting)
     attributes = {name: column.to_numpy(copy=True) for name, column in data.obs.items()}
     if "X_umap" in data.obsm:
         attributes.setdefault("pos", np.array(data.obsm["X_umap"])[:, :2])
     graph = replace(graph, attributes=attributes)
-    return graph.unweighted() if weight is False else graph
+    return graph.with_unit_weights() if weight is False else graph
 
 
 def observation_names(data: Any, graph: Graph) -> Sequence[Any]:

@@ -18,20 +18,27 @@ from graphcert.graphs.columns import (
     named_ends,
     names_weighted_edges,
 )
+from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix, looks_like_matrix
 from graphcert.graphs.ordering import canonical, compact
-from graphcert.graphs.two_mode import from_biadjacency, from_columns
+from graphcert.graphs.two_mode import from_biadjacency, from_columns, is_plainly_two_mode
 
 
-def from_coded_edges(names: Sequence[Hashable], ends: Ints, weights: Floats | None) -> Graph:
+def from_coded_edges(
+    names: Sequence[Hashable], ends: Ints, weights: Floats | None, counting: Counting
+) -> Graph:
     """The graph of edges whose 2×m `ends` are positions in the distinct, unordered `names`."""
     nodes, rank = canonical(names)
-    return Graph.from_edges(nodes, rank[ends[0]], rank[ends[1]], weights)
+    return counting.graph(nodes, rank[ends[0]], rank[ends[1]], weights)
 
 
 def from_pairs(
-    edges: Iterable[Any], weight: Weight, isolated: Iterable[Hashable] = (), two_mode: bool = False
+    edges: Iterable[Any],
+    weight: Weight,
+    counting: Counting = AS_DECLARED,
+    isolated: Iterable[Hashable] = (),
+    two_mode: bool = False,
 ) -> Graph:
     """The graph of (u, v), (u, v, weight) or (u, v, attributes) items."""
     codes: dict[Any, int] = {}
@@ -54,16 +61,18 @@ def from_pairs(
     _refuse_blanks(any(map(is_blank, names)))
     numbers = None if weight is False else optional_weights(weights)
     i, j = np.array(ends, np.int32).reshape(-1, 2).T
-    return from_columns(names, i, j, numbers, None, two_mode, range(mentioned, len(names)))
+    return from_columns(
+        names, i, j, numbers, None, two_mode, counting, range(mentioned, len(names))
+    )
 
 
-def from_two_mode_object(data: Any, weight: Weight) -> Graph:
+def from_two_mode_object(data: Any, weight: Weight, counting: Counting = AS_DECLARED) -> Graph:
     """Pairs with a node of each side, or a matrix with one side as rows and one as columns."""
     if getattr(data, "ndim", 0) == 2:
         graph = from_biadjacency(data, *map(range, data.shape))
-        return graph.unweighted() if weight is False else graph
+        return graph.with_unit_weights() if weight is False else graph
     if isinstance(data, list | tuple | set | Iterator):
-        return from_pairs(data, weight, two_mode=True)
+        return from_pairs(data, weight, counting, two_mode=True)
     raise InputError("two_mode=True needs a table of edges, a list of pairs or a matrix.")
 
 
@@ -74,11 +83,13 @@ def optional_weights(weights: Sequence[Any]) -> Floats | None:
     return as_numbers([1 if weight is None else weight for weight in weights], "the edge weights")
 
 
-def from_mapping(neighbours: Mapping[Any, Any], weight: Weight) -> Graph:
+def from_mapping(neighbours: Mapping[Any, Any], weight: Weight, counting: Counting) -> Graph:
     """The graph of {u: [v, ...]}, {u: {v: weight}} or {(u, v): weight}."""
     if neighbours and not any(isinstance(value, Iterable) for value in neighbours.values()):
         items = neighbours.items()
-        return from_pairs(((*e, w) if isinstance(e, tuple) else e for e, w in items), weight)
+        return from_pairs(
+            ((*e, w) if isinstance(e, tuple) else e for e, w in items), weight, counting
+        )
     if any(isinstance(row, str) or not isinstance(row, Iterable) for row in neighbours.values()):
         raise InputError("A dict must give each node a list, set or dict of its neighbours.")
 
@@ -91,7 +102,7 @@ def from_mapping(neighbours: Mapping[Any, Any], weight: Weight) -> Graph:
         for u, row in neighbours.items()
         for v in row
     )
-    return from_pairs(edges, weight, isolated=neighbours)
+    return from_pairs(edges, weight, counting, isolated=neighbours)
 
 
 def from_frame(
@@ -99,17 +110,20 @@ def from_frame(
     source: Column | None,
     target: Column | None,
     weight: Weight,
-    directed: bool,
+    counting: Counting,
     two_mode: bool | None = None,
 ) -> Graph:
     """The graph of a pandas or Polars table of edges, or of an adjacency matrix held in one."""
     names = list(frame.columns)
     pandas = is_instance(frame, "pandas", "DataFrame")
     series = [column for _, column in frame.items()] if pandas else frame.get_columns()
-    if source is None and target is None and not two_mode:
-        rows = frame.index.tolist() if pandas and len(frame) == len(names) else None
-        if (graph := _frame_matrix(names, rows, series, directed)) is not None:
-            return graph.unweighted() if weight is False else graph
+    if source is None and target is None:
+        graph = None if two_mode is False else _two_mode_matrix(frame, series, bool(two_mode))
+        if graph is None and not two_mode:
+            rows = frame.index.tolist() if pandas and len(frame) == len(names) else None
+            graph = _frame_matrix(names, rows, series, counting)
+        if graph is not None:
+            return graph.with_unit_weights() if weight is False else graph
     s, t, w, notes = edge_columns(names, lambda k: series[k].to_list(), source, target, weight)
     distinct, codes = (_pandas_codes if pandas else polars_codes)(series[s], series[t])
     weights = None if w is None else as_numbers(series[w].to_numpy(), "the edge weights")
@@ -119,11 +133,45 @@ def from_frame(
             "columns one type."
         )
     i, j = codes.reshape(2, -1)
-    return from_columns(distinct, i, j, weights, (names[s], names[t]), two_mode).noted(*notes)
+    headings = names[s], names[t]
+    return from_columns(distinct, i, j, weights, headings, two_mode, counting).noted(*notes)
+
+
+def _two_mode_matrix(frame: Any, series: list[Any], told: bool) -> Graph | None:
+    """The graph if the rows are one side and the columns the other, as in `pandas.crosstab`.
+
+    Args:
+        told: The user has said that it is two-mode data, which may still be a table of edges.
+    """
+    columns, pandas = list(frame.columns), is_instance(frame, "pandas", "DataFrame")
+    numeric = [column[:1].to_numpy().dtype.kind in "buif" for column in series]
+    if len(series) < 2 or named_ends(columns) or not all(numeric[1:]):
+        return None
+    wide = len(series) > WIDEST_BARE_EDGES
+    if not numeric[0]:
+        if not (told and wide):
+            return None
+        rows, columns, series = series[0].to_list(), columns[1:], series[1:]
+    else:
+        rows = frame.index.tolist() if pandas else list(range(len(frame)))
+    # A pivot table names both of its axes.
+    crossed = pandas and None not in (frame.index.name, frame.columns.name)
+    named = pandas and frame.index.dtype.kind not in "iu"
+    if not (crossed or named or (told and wide)):
+        return None
+    matrix = np.column_stack([column.to_numpy() for column in series])
+    if not told:
+        disjoint = set(map(str, rows)).isdisjoint(map(str, columns))
+        if not (disjoint and (crossed or is_plainly_two_mode(matrix))):
+            return None
+    if crossed and matrix.dtype.kind == "f":
+        # It has NaN for the pairs that never occurred.
+        matrix = np.where(np.isnan(matrix), 0, matrix)
+    return from_biadjacency(matrix, rows, columns)
 
 
 def _frame_matrix(
-    names: list[Any], index: list[Any] | None, series: list[Any], directed: bool
+    names: list[Any], index: list[Any] | None, series: list[Any], counting: Counting
 ) -> Graph | None:
     """The rows are named by the index, by the first column or, like the columns, not at all."""
     n, ends_named = len(series[0]) if series else 0, named_ends(names) is not None
@@ -136,19 +184,21 @@ def _frame_matrix(
     if index is not None and not (n <= 3 and index == list(range(n))) and _same_names(index, names):
         column = dict(zip(map(str, names), series, strict=True))
         matrix = np.column_stack([column[str(name)].to_numpy() for name in index])
-        return from_matrix(matrix, compact(index), directed)
+        return from_matrix(matrix, compact(index), counting)
     matrix = np.column_stack([column.to_numpy() for column in series])
     if names_weighted_edges(names):
         return None
+    directed = bool(counting.directed)
     if index in (None, list(range(n))) and looks_like_matrix(matrix, ends_named, directed):
-        return from_matrix(matrix, compact(names), directed)
+        return from_matrix(matrix, compact(names), counting)
     if ends_named:
         return None
     wide = len(names) > WIDEST_BARE_EDGES or len(names) == n > 3
     if wide or (len(names) > 2 and np.isin(matrix, (0, 1)).all()):
         raise InputError(
             f"A frame of {n:,} × {len(names):,} numbers is a matrix only if it is square, with the "
-            "same names for rows and columns. If it lists edges, give source= and target=."
+            "same names for rows and columns. If it lists edges, give source= and target=. If "
+            "its rows and columns are nodes of two kinds, give two_mode=True."
         )
     return None
 

@@ -1,4 +1,4 @@
-"""An undirected graph that keeps its node names."""
+"""A graph that keeps its node names."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints, Sparse, frozen
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed, quoted
 from graphcert.graphs.limits import require_graph_size
 from graphcert.graphs.ordering import canonical, is_integer
-from graphcert.graphs.simplify import simplify
+from graphcert.graphs.simplify import DIRECTIONS_IGNORED, Simplification, arcs_of, simplify
 
 # Anything that `as_graph` takes.
 GraphLike: TypeAlias = Any
@@ -24,23 +24,25 @@ GraphLike: TypeAlias = Any
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """A simple undirected graph with positive edge weights. Make one with `as_graph`.
+    """A graph with named nodes. Make one with `as_graph`.
+
+    `adjacency` and the properties describe it as a simple undirected graph. Where directions,
+    self-loops or repeated edges count, `arcs` holds them, and `cluster` and `judge` use that.
 
     Attributes:
         adjacency: The symmetric, read-only n×n weights, with sorted indices and no diagonal.
         nodes: The name of each row.
-        notes: The rules that were applied to make the input simple and undirected.
+        notes: The rules that were applied to the input.
         attributes: The node attributes that came with the input, each in the order of `nodes`.
         file: The file that it was read from, which no output may replace.
         format: That file's format, as in "GraphML" or "an edge list".
-        directed: Whether the input gave its edges directions, which were then ignored.
+        directed: Whether `arcs` holds directed edges.
         sides: For two-mode data, the side of each node: 0 or 1, or −1 for an isolated node that
             was added later. None for any other graph.
         numbered: Whether the input had no names, so that the nodes are the numbers of its rows.
-        arcs: The graph as it was given, where that has more than `adjacency` can hold: entry
-            (i, j) is the total weight from i to j. An undirected edge is an arc each way, so an
-            undirected self-loop counts twice. Modularity and the other partition scores use this.
-        keeps_directions: Whether `arcs` holds directed edges.
+        arcs: Entry (i, j) is the total weight from i to j; None if that is `adjacency`. An
+            undirected edge is an arc each way, so an undirected self-loop counts twice.
+        notes_if_simple: The further rules by which `adjacency` was made.
     """
 
     adjacency: Sparse
@@ -53,7 +55,7 @@ class Graph:
     sides: Ints | None = None
     numbered: bool = False
     arcs: "Sparse | None" = None
-    keeps_directions: bool = False
+    notes_if_simple: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.nodes) == 0:
@@ -61,8 +63,9 @@ class Graph:
         if not isinstance(self.nodes, range) and len(set(self.nodes)) < len(self.nodes):
             twice = [node for node, count in Counter(self.nodes).items() if count > 1]
             raise InputError(f"Each node needs a name of its own, but {listed(twice)} recur.")
-        for array in (self.adjacency.data, self.adjacency.indices, self.adjacency.indptr):
-            frozen(array)
+        for matrix in [self.adjacency] if self.arcs is None else [self.adjacency, self.arcs]:
+            for array in (matrix.data, matrix.indices, matrix.indptr):
+                frozen(array)
         if self.sides is not None:
             frozen(self.sides)
 
@@ -78,12 +81,14 @@ class Graph:
         targets: ArrayLike,
         weights: ArrayLike | None = None,
         *,
-        directed: bool = False,
+        directed: bool | Bools = False,
+        multigraph: bool = False,
     ) -> "Graph":
         """Build a graph from edges given as positions in `nodes`, or in `range(nodes)`.
 
         Args:
-            directed: Whether the edges had directions, which the notes then mention.
+            directed: Whether the edges' directions count: for all, or for each.
+            multigraph: Whether self-loops and repeated edges count.
         """
         names = range(nodes) if isinstance(nodes, int | np.integer) else nodes
         i, j = np.asarray(sources), np.asarray(targets)
@@ -96,18 +101,31 @@ class Graph:
                 raise InputError(f"The ends of edges must be integers from 0 to {len(names) - 1}.")
         i, j = i.astype(np.int32, copy=False), j.astype(np.int32, copy=False)
         adjacency, notes = simplify(names, i, j, values)
-        graph = cls(adjacency, names, tuple(notes))
-        return graph.as_directed() if directed else graph
+        directions = bool(np.any(directed))
+        if not directions and (not multigraph or adjacency.nnz == 2 * len(i)):
+            return cls(adjacency, names, tuple(notes))
+        one_way = np.broadcast_to(directed, i.shape)
+        arcs, applied = arcs_of(len(names), i, j, values, one_way, multigraph)
+        if arcs.nnz == adjacency.nnz and not (arcs - adjacency).nnz:
+            return cls(adjacency, names, tuple(applied))
+        further = [DIRECTIONS_IGNORED] * directions + [n for n in notes if n not in applied]
+        return cls(
+            adjacency,
+            names,
+            tuple(applied),
+            directed=directions,
+            arcs=arcs,
+            notes_if_simple=tuple(further),
+        )
 
     @classmethod
     def from_arcs(cls, matrix: Any) -> "Graph":
-        """The graph whose `arcs` are this square matrix, of any sign."""
-        arcs = sparse.csr_array(matrix, dtype=np.float64)
-        both = (arcs + arcs.T) / 2
-        adjacency = sparse.csr_array(both - sparse.diags_array(both.diagonal())).sorted_indices()
+        """The graph whose `arcs` are this square matrix, directed unless that is symmetric."""
+        arcs = sparse.coo_array(matrix, dtype=np.float64)
         directed = bool((arcs - arcs.T).nnz)
-        kept = arcs if directed or arcs.diagonal().any() else None
-        return cls(adjacency, range(arcs.shape[0]), arcs=kept, keeps_directions=directed)
+        return cls.from_edges(
+            arcs.shape[0], *_listed(arcs, directed), directed=directed, multigraph=True
+        )
 
     @property
     def n_nodes(self) -> int:
@@ -143,6 +161,17 @@ class Graph:
     def weights(self) -> Floats:
         """The weight of each edge, in the order of `edges`."""
         return frozen(np.asarray(sparse.triu(self.adjacency, format="coo").data))
+
+    def edges_as_given(self) -> tuple[Ints, Ints, Floats]:
+        """The sorted ends and the weights of the edges of `arcs`, with i ≤ j unless `directed`."""
+        if self.arcs is not None:
+            return _listed(self.arcs.tocoo(), self.directed)
+        return *self.edges, self.weights if self.is_weighted else np.ones(self.n_edges)
+
+    @property
+    def simplifications(self) -> tuple[str, ...]:
+        """Those of the notes that changed what a clustering scores."""
+        return tuple(note for note in self.notes if isinstance(note, Simplification))
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
@@ -181,8 +210,7 @@ class Graph:
         new = canonical([node for node in dict.fromkeys(nodes) if self.find(node) is None])[0]
         if not new:
             return self
-        n, old = self.n_nodes + len(new), self.adjacency
-        starts = np.pad(old.indptr, (0, len(new)), mode="edge")
+        n = self.n_nodes + len(new)
         note = f"Added {counted(len(new), 'node')} that no edge mentions: {listed(new)}."
         sides = (
             None if self.sides is None else np.pad(self.sides, (0, len(new)), constant_values=-1)
@@ -190,7 +218,8 @@ class Graph:
         return replace(
             self,
             sides=sides,
-            adjacency=sparse.csr_array((old.data, old.indices, starts), shape=(n, n)),
+            adjacency=_padded(self.adjacency, n),
+            arcs=None if self.arcs is None else _padded(self.arcs, n),
             nodes=(*self.nodes, *new),
             notes=(*self.notes, note),
             attributes={key: (*old, *[None] * len(new)) for key, old in self.attributes.items()},
@@ -200,17 +229,52 @@ class Graph:
         """The same graph with these notes before its own."""
         return replace(self, notes=(*notes, *self.notes)) if notes else self
 
-    def as_directed(self) -> "Graph":
-        """The same graph, marked as coming from directed edges."""
-        return replace(self, directed=True).noted("The directions of the edges are ignored.")
+    def simple(self) -> "Graph":
+        """The simple undirected graph, with the notes on what that leaves out."""
+        if self.arcs is None:
+            return self
+        notes = (*self.notes, *self.notes_if_simple)
+        return replace(self, arcs=None, directed=False, notes=notes, notes_if_simple=())
 
     def unweighted(self) -> "Graph":
-        """The same graph with every weight 1."""
+        """The simple undirected graph with every weight 1. Negative weights are refused."""
+        self.refuse_negative_weights("This method")
+        return self.simple().with_unit_weights()
+
+    def with_unit_weights(self) -> "Graph":
+        """The same graph with the weight 1 for each edge, of whichever sign or multiplicity."""
         if not self.is_weighted:
             return self
-        pattern = self.adjacency.copy()
+        pattern, arcs = self.adjacency.copy(), self.arcs
         pattern.data[:] = 1
-        return replace(self, adjacency=pattern, notes=(*self.notes, "Edge weights are ignored."))
+        if arcs is not None:
+            i, j, _ = self.edges_as_given()
+            unit = Graph.from_edges(self.n_nodes, i, j, directed=self.directed, multigraph=True)
+            pattern, arcs = unit.adjacency, unit.arcs
+        return replace(
+            self,
+            adjacency=pattern,
+            arcs=arcs,
+            directed=self.directed and arcs is not None,
+            notes=(*self.notes, Simplification("Edge weights are ignored.")),
+        )
+
+    def positive_part(self) -> "Graph":
+        """The simple graph of the edges whose weight is above 0."""
+        if not self.is_signed:
+            return self.simple()
+        return replace(self.simple(), adjacency=self.adjacency.multiply(self.adjacency > 0).tocsr())
+
+    def refuse_negative_weights(self, taker: str) -> None:
+        """Raise if there are any. `taker` opens the sentence that says who cannot take them."""
+        if self.is_signed:
+            i, j, weights = self.edges_as_given()
+            k = int(np.argmax(weights < 0))
+            raise InputError(
+                f"The edge from {quoted(self.nodes[i[k]])} to {quoted(self.nodes[j[k]])} has the "
+                f"weight {weights[k]:g}. {taker} needs weights that are not negative; only "
+                "clustering with the model 'correlation' takes signed ones."
+            )
 
     def subgraph(self, positions: Ints) -> "Graph":
         """The graph induced on the nodes at these positions, in their order."""
@@ -219,11 +283,25 @@ class Graph:
             tuple(self.nodes[i] for i in positions.tolist()),
             sides=None if self.sides is None else self.sides[positions],
             arcs=None if self.arcs is None else _induced(self.arcs, positions),
-            keeps_directions=self.keeps_directions,
+            directed=self.directed,
         )
 
     def __repr__(self) -> str:
         return f"Graph({counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')})"
+
+
+def _listed(arcs: "sparse.coo_array[np.float64]", directed: bool) -> tuple[Ints, Ints, Floats]:
+    """Each edge once."""
+    if directed:
+        return arcs.row, arcs.col, arcs.data
+    once = arcs.row <= arcs.col
+    i, j, weights = arcs.row[once], arcs.col[once], arcs.data[once]
+    return i, j, np.where(i == j, weights / 2, weights)
+
+
+def _padded(matrix: Sparse, n: int) -> Sparse:
+    starts = np.pad(matrix.indptr, (0, n - matrix.shape[0]), mode="edge")
+    return sparse.csr_array((matrix.data, matrix.indices, starts), shape=(n, n))
 
 
 def _induced(matrix: Sparse, positions: Ints) -> Sparse:

@@ -8,44 +8,47 @@ from scipy import sparse
 
 from graphcert._support.arrays import Floats, Sparse
 from graphcert._support.errors import InputError
-from graphcert._support.text import counted, quoted
+from graphcert._support.text import quoted
+from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.limits import require_graph_size
-from graphcert.graphs.simplify import ROUNDING
+from graphcert.graphs.simplify import ROUNDING, dropped_loops
 
 
 def from_matrix(
-    matrix: Any, nodes: Sequence[Hashable] | None = None, directed: bool = False
+    matrix: Any, nodes: Sequence[Hashable] | None = None, counting: Counting = AS_DECLARED
 ) -> Graph:
-    """The graph of a square matrix, which must be symmetric unless `directed`."""
+    """The graph of a square matrix. It must be symmetric, unless `counting.directed` is given."""
     adjacency = _own_copy(matrix)
     names = range(adjacency.shape[0]) if nodes is None else nodes
     least, most = (adjacency.data.min(), adjacency.data.max()) if adjacency.nnz else (1, 1)
-    if not 0 <= least <= most < np.inf:
+    if not -np.inf < least <= most < np.inf:
         entries = adjacency.tocoo()
-        k = np.argmin(np.isfinite(entries.data) & (entries.data >= 0))
+        k = np.argmin(np.isfinite(entries.data))
         value = "NaN" if np.isnan(entries.data[k]) else f"{entries.data[k]:g}"
         raise InputError(
             f"Entry {_entry(names, entries.row[k], entries.col[k])} of the matrix is {value}. "
-            "Weights must be finite and not negative."
+            "Weights must be finite."
         )
-    notes = []
-    if loops := int(np.count_nonzero(adjacency.diagonal())):
-        notes.append(f"Dropped {counted(loops, 'self-loop')}.")
+    notes: list[str] = []
+    loops = int(np.count_nonzero(adjacency.diagonal()))
+    if loops and not counting.multigraph:
+        notes.append(dropped_loops(loops))
         rows = np.repeat(np.arange(len(names), dtype=np.int32), np.diff(adjacency.indptr))
         adjacency.data[rows == adjacency.indices] = 0
-    if loops or least == 0:
+    if loops or least <= 0:
         adjacency.eliminate_zeros()
-    if _is_symmetric(adjacency, unweighted=least == most == 1):
-        return Graph(adjacency, names, tuple(notes))
-    if not directed:
+    symmetric = _is_symmetric(adjacency, unweighted=least == most == 1)
+    if not symmetric and counting.directed is None:
         _refuse_asymmetry(adjacency, names)
         notes.append("The matrix is symmetric only up to rounding; the larger entries were kept.")
-        return Graph(adjacency.maximum(adjacency.T), names, tuple(notes))
-    arcs = adjacency.tocoo()
+        adjacency, symmetric = adjacency.maximum(adjacency.T), True
+    if symmetric and not (loops and counting.multigraph):
+        return Graph(adjacency, names, tuple(notes))
+    directed = bool(counting.directed) or not symmetric
+    arcs = adjacency.tocoo() if directed else sparse.triu(adjacency, format="coo")
     weights = None if least == most == 1 else arcs.data
-    graph = Graph.from_edges(names, arcs.row, arcs.col, weights, directed=True)
-    return graph.noted(*notes)
+    return counting.declared(directed).graph(names, arcs.row, arcs.col, weights).noted(*notes)
 
 
 def looks_like_matrix(rows: Floats, ends_named: bool = False, directed: bool = False) -> bool:
@@ -87,6 +90,8 @@ def _own_copy(matrix: Any) -> Sparse:
             if matrix.shape[1:] in [(2,), (3,)]
             else ""
         )
+        if matrix.ndim == 2:
+            hint += " If its rows and columns are nodes of two kinds, use as_graph(two_mode=True)."
         raise InputError(f"An adjacency matrix must be square, not of shape {matrix.shape}.{hint}")
     if matrix.dtype.kind not in "buifO":
         raise InputError(f"An adjacency matrix must hold real numbers, not {matrix.dtype}.")
@@ -125,13 +130,14 @@ def _is_symmetric(adjacency: Sparse, unweighted: bool) -> bool:
 
 
 def _refuse_asymmetry(adjacency: Sparse, names: Sequence[Hashable]) -> None:
-    rows, columns = (abs(adjacency - adjacency.T) > ROUNDING * adjacency).nonzero()
+    rows, columns = (abs(adjacency - adjacency.T) > ROUNDING * abs(adjacency)).nonzero()
     if rows.size:
         i, j = rows[0], columns[0]
         raise InputError(
             f"The matrix is not symmetric: entry {_entry(names, i, j)} is {adjacency[i, j]:.9g} "
             f"but {_entry(names, j, i)} is {adjacency[j, i]:.9g}. To take its entries as directed "
-            "edges, use --directed or as_graph(matrix, directed=True)."
+            "edges, use --directed or as_graph(matrix, directed=True); to ignore their directions, "
+            "--undirected or directed=False."
         )
 
 

@@ -11,6 +11,7 @@ from graphcert._support.text import listed
 from graphcert._support.values import is_instance
 from graphcert.graphs.annotated import observation_names, set_observation_column
 from graphcert.graphs.columns import Weight, weight_attribute
+from graphcert.graphs.counting import Counting
 from graphcert.graphs.edge_lists import optional_weights
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix
@@ -18,17 +19,16 @@ from graphcert.graphs.ordering import compact
 from graphcert.graphs.two_mode import with_marked_sides
 
 
-def from_networkx(network: Any, weight: Weight) -> Graph:
-    """Any of NetworkX's four graph classes."""
+def from_networkx(network: Any, weight: Weight, counting: Counting) -> Graph:
+    """Any of NetworkX's four graph classes. Every edge counts, as it does there."""
     position = {node: i for i, node in enumerate(network)}
     edges = list(network.edges(data=True))
     key = weight_attribute(dict.fromkeys(key for _, _, data in edges for key in data), weight)
-    graph = Graph.from_edges(
+    graph = counting.declared(network.is_directed(), multigraph=True).graph(
         compact(network),
         np.fromiter((position[u] for u, _, _ in edges), np.int32, len(edges)),
         np.fromiter((position[v] for _, v, _ in edges), np.int32, len(edges)),
         None if key is None else optional_weights([data.get(key) for _, _, data in edges]),
-        directed=network.is_directed(),
     )
     rows = [data for _, data in network.nodes(data=True)]
     keys = dict.fromkeys(key for row in rows for key in row)
@@ -36,19 +36,20 @@ def from_networkx(network: Any, weight: Weight) -> Graph:
     return with_marked_sides(replace(graph, attributes=attributes))
 
 
-def from_igraph(network: Any, weight: Weight) -> Graph:
+def from_igraph(network: Any, weight: Weight, counting: Counting) -> Graph:
     """The nodes are the vertices' "name" attribute, or else their numbers."""
     key = weight_attribute(network.es.attributes(), weight)
     ends = np.array(network.get_edgelist(), np.int32).reshape(-1, 2)
     weights = None if key is None else optional_weights(network.es[key])
-    nodes = _igraph_nodes(network)
-    graph = Graph.from_edges(nodes, ends[:, 0], ends[:, 1], weights, directed=network.is_directed())
+    counting = counting.declared(network.is_directed(), multigraph=True)
+    graph = counting.graph(_igraph_nodes(network), ends[:, 0], ends[:, 1], weights)
     attributes = {key: tuple(network.vs[key]) for key in network.vs.attributes() if key != "name"}
     return with_marked_sides(replace(graph, attributes=attributes))
 
 
-def from_libpysal(spatial: Any, weight: Weight) -> Graph:
-    """`libpysal.weights.W` or `libpysal.graph.Graph`. Nearest neighbours are directed edges."""
+def from_libpysal(spatial: Any, weight: Weight, counting: Counting) -> Graph:
+    """`libpysal.weights.W` or `libpysal.graph.Graph`. Its directions count only on request."""
+    counting = counting._replace(directed=bool(counting.directed))
     if hasattr(spatial, "unique_ids"):
         nodes, transform = spatial.unique_ids.tolist(), spatial.transformation
     else:
@@ -56,8 +57,8 @@ def from_libpysal(spatial: Any, weight: Weight) -> Graph:
     # Standardised weights describe a spatial model, not how strongly two areas are joined.
     standardised = transform.upper() not in ("O", "B")
     if not standardised and weight is not False:
-        return from_matrix(spatial.sparse, compact(nodes), directed=True)
-    graph = from_matrix(spatial.sparse != 0, compact(nodes), directed=True)
+        return from_matrix(spatial.sparse, compact(nodes), counting)
+    graph = from_matrix(spatial.sparse != 0, compact(nodes), counting)
     return replace(graph, notes=(*graph.notes, "The spatial weights only tell who is a neighbour."))
 
 

@@ -3,6 +3,8 @@
 A self-loop is dropped. Without weights, a pair of nodes is joined once however often and in
 whichever direction it is listed. With weights, repeats in one direction add up; the two directions
 count once if they agree wherever both are listed, as in a symmetric listing, and add up otherwise.
+
+`arcs_of` is for the lists whose directions, or whose self-loops and repeats, count.
 """
 
 from collections.abc import Hashable, Sequence
@@ -10,7 +12,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints, Sparse
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, quoted
 
@@ -18,14 +20,25 @@ from graphcert._support.text import counted, quoted
 ROUNDING = 1e-6
 
 
+class Simplification(str):
+    """A note on a rule that changes what a clustering scores, which `explain` therefore repeats."""
+
+
+DIRECTIONS_IGNORED = Simplification("The directions of the edges are ignored.")
+
+
+def dropped_loops(count: int) -> Simplification:
+    return Simplification(f"Dropped {counted(count, 'self-loop')}.")
+
+
 def simplify(
     nodes: Sequence[Hashable], i: Ints, j: Ints, weights: Floats | None
 ) -> tuple[Sparse, list[str]]:
     """The adjacency matrix of the edges (i, j), and a note for each rule that was applied."""
-    notes = []
+    notes: list[str] = []
     keep = i != j
     if loops := len(i) - np.count_nonzero(keep):
-        notes.append(f"Dropped {counted(int(loops), 'self-loop')}.")
+        notes.append(dropped_loops(int(loops)))
     if weights is not None:
         _check_weights(nodes, i, j, weights)
         if zeros := np.count_nonzero(keep & (weights == 0)):
@@ -37,20 +50,52 @@ def simplify(
     adjacency = _unweighted(len(nodes), i, j)
     if repeats := len(i) - int(loops) - adjacency.nnz // 2:
         notes.append(
-            f"Merged {counted(repeats, 'repeated or reversed edge')}: "
-            "each pair of nodes is joined once, without direction."
+            Simplification(
+                f"Merged {counted(repeats, 'repeated or reversed edge')}: "
+                "each pair of nodes is joined once, without direction."
+            )
         )
     return adjacency, notes
 
 
+def arcs_of(
+    n: int, i: Ints, j: Ints, weights: Floats | None, one_way: Bools, multigraph: bool
+) -> tuple[Sparse, list[str]]:
+    """The total weight from each node to each, and a note for each rule that was applied.
+
+    Args:
+        one_way: For each edge, whether it is directed. Any other is an arc each way.
+        multigraph: Whether self-loops count, and repeats without weights.
+    """
+    notes: list[str] = []
+    values = np.ones(len(i)) if weights is None else weights
+    if not multigraph and (loops := int(np.count_nonzero(i == j))):
+        notes.append(dropped_loops(loops))
+        i, j, values, one_way = (column[i != j] for column in (i, j, values, one_way))
+    if zeros := int(np.count_nonzero(values == 0)):
+        notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
+    back = ~one_way
+    i, j, values = np.append(i, j[back]), np.append(j, i[back]), np.append(values, values[back])
+    arcs, repeats = _added_up(n, i, j, values)
+    if repeats and not multigraph and weights is None:
+        arcs.data.fill(1)
+        notes.append(Simplification(f"Merged {counted(repeats, 'repeated edge')}."))
+    elif repeats and not multigraph:
+        notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
+    if not one_way.any():
+        # The two triangles were summed apart, and may have been rounded differently.
+        arcs = sparse.csr_array(sparse.triu(arcs) + sparse.triu(arcs, 1).T)
+    return _finite(arcs), notes
+
+
 def _check_weights(nodes: Sequence[Hashable], i: Ints, j: Ints, weights: Floats) -> None:
-    bad = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    bad = np.flatnonzero(~np.isfinite(weights))
     if bad.size:
         k = bad[0]
         cause = "a blank or NaN weight" if np.isnan(weights[k]) else f"the weight {weights[k]:g}"
         raise InputError(
             f"The edge from {quoted(nodes[i[k]])} to {quoted(nodes[j[k]])} has {cause}. "
-            "Weights must be finite and not negative."
+            "Weights must be finite."
         )
 
 
@@ -76,21 +121,37 @@ def _unweighted(n: int, i: Ints, j: Ints) -> Sparse:
 
 
 def _weighted(n: int, i: Ints, j: Ints, weights: Floats, notes: list[str]) -> Sparse:
+    arcs, repeats = _added_up(n, i, j, weights)
+    if repeats:
+        notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
+    back = arcs.T.tocsr()
+    adjacency = arcs + back
+    # Opposite weights that cancel leave no entry, and are counted twice here.
+    if arcs.nnz > adjacency.nnz // 2:
+        mutual = arcs.multiply(back.astype(bool)).tocsr()
+        there, returning = mutual.data, mutual.T.tocsr().data
+        both = counted(mutual.nnz // 2, "edge")
+        if np.allclose(there, returning, rtol=ROUNDING, atol=0):
+            notes.append(Simplification(f"Counted once {both} listed alike in both directions."))
+            one_way = arcs - mutual
+            adjacency = one_way + one_way.T.tocsr() + mutual.maximum(mutual.T)
+        else:
+            notes.append(Simplification(f"Added up the weights of the two directions of {both}."))
+    return _finite(adjacency)
+
+
+def _added_up(n: int, i: Ints, j: Ints, weights: Floats) -> tuple[Sparse, int]:
+    """The matrix of the arcs, with no stored 0, and how many of them repeat another."""
     arcs = sparse.csr_array((weights, (i, j)), shape=(n, n))
     if repeats := len(i) - arcs.nnz:
-        notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
         # Summed in sorted order, the rounding does not depend on the order of the rows.
         order = np.argsort(weights)
         arcs = sparse.csr_array((weights[order], (i[order], j[order])), shape=(n, n))
-    back = arcs.T.tocsr()
-    adjacency: Sparse = arcs.maximum(back)
-    if both := arcs.nnz - adjacency.nnz // 2:
-        smaller = arcs.minimum(back)
-        if np.allclose(smaller.data, adjacency[smaller.nonzero()], rtol=ROUNDING, atol=0):
-            notes.append(f"Counted once {counted(both, 'edge')} listed alike in both directions.")
-        else:
-            notes.append(f"Added up the weights of the two directions of {counted(both, 'edge')}.")
-            adjacency = arcs + back
-    if adjacency.nnz and adjacency.data.max() == np.inf:
+    arcs.eliminate_zeros()
+    return arcs, repeats
+
+
+def _finite(matrix: Sparse) -> Sparse:
+    if not np.isfinite(matrix.data).all():
         raise InputError("The weights overflow when they are added up. Scale them down.")
-    return adjacency
+    return matrix

@@ -15,8 +15,10 @@ from scipy import sparse
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
-from graphcert.graphs.columns import named_ends, twin_ends
+from graphcert.graphs.columns import WIDEST_BARE_EDGES, named_ends, twin_ends
+from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
+from graphcert.graphs.limits import require_graph_size
 from graphcert.graphs.ordering import canonical, is_integer
 
 _NO_KIND = {"id", "ids", "idx", "index", "key", "code", "no", "nr", "number", "name"}
@@ -29,6 +31,7 @@ def from_columns(
     weights: Floats | None,
     headings: tuple[Any, Any] | None,
     two_mode: bool | None,
+    counting: Counting,
     isolated: ArrayLike = (),
 ) -> Graph:
     """The graph of edges whose ends are positions in `names`, which may have others too.
@@ -45,9 +48,9 @@ def from_columns(
         two_mode = _settled([names[k] for k in np.flatnonzero(shared).tolist()], headings)
     if two_mode and shared.any():
         (first, a), (second, b) = (_ranked(names, side) for side in seen)
-        return _apart(first, second, a[i], b[j], weights, headings or ("left", "right"))
+        return _apart(first, second, a[i], b[j], weights, headings or ("left", "right"), counting)
     nodes, rank = _ranked(names, left | right)
-    graph = Graph.from_edges(nodes, rank[i], rank[j], weights)
+    graph = counting.graph(nodes, rank[i], rank[j], weights)
     return with_sides(graph, np.isin(range(len(nodes)), rank[right])) if two_mode else graph
 
 
@@ -55,14 +58,27 @@ def from_biadjacency(matrix: Any, rows: Sequence[Hashable], columns: Sequence[Ha
     """The graph of a matrix with a row for each node of one side and a column for the other's."""
     if matrix.dtype.kind not in "buif":
         raise InputError(f"A matrix must hold real numbers, not {matrix.dtype}.")
-    entries = sparse.coo_array(matrix, dtype=np.float64)
+    require_graph_size(sum(matrix.shape), 0)
+    entries = sparse.coo_array(matrix.astype(np.float64))
     return _apart(rows, columns, entries.row, entries.col, entries.data, ("row", "column"))
+
+
+def is_plainly_two_mode(matrix: Any) -> bool:
+    """Whether an array can only be the links between two sides.
+
+    A narrow one may list edges, and one with negative entries is more likely a table of features.
+    """
+    if matrix.ndim != 2 or matrix.shape[0] == matrix.shape[1] or matrix.dtype.kind not in "buif":
+        return False
+    if isinstance(matrix, np.ndarray):
+        return bool(min(matrix.shape) > WIDEST_BARE_EDGES and matrix.min() >= 0)
+    return bool(min(matrix.shape))
 
 
 def with_sides(graph: Graph, second: ArrayLike) -> Graph:
     """Record which nodes are on the second side."""
     sides = np.asarray(second).astype(np.int8)
-    i, j = graph.edges
+    i, j, _ = graph.edges_as_given()
     if (within := np.flatnonzero(sides[i] == sides[j])).size:
         ends = [graph.nodes[end[within[0]]] for end in (i, j)]
         raise InputError(f"It is declared two-mode, but joins {listed(ends)} on the same side.")
@@ -74,7 +90,7 @@ def with_marked_sides(graph: Graph) -> Graph:
     for key in ("bipartite", "type"):
         marks = graph.attributes.get(key, [None])
         if all(mark in (0, 1) for mark in marks) and graph.n_edges:
-            sides, (i, j) = np.array(marks, np.int8), graph.edges
+            sides, (i, j, _) = np.array(marks, np.int8), graph.edges_as_given()
             if (sides[i] != sides[j]).all():
                 return replace(graph, sides=sides)
     return graph
@@ -117,10 +133,11 @@ def _apart(
     j: Ints,
     weights: Floats | None,
     headings: tuple[Any, Any],
+    counting: Counting = AS_DECLARED,
 ) -> Graph:
     nodes, notes = (*first, *second), []
     if not set(first).isdisjoint(second):
         nodes = tuple(f"{headings[k >= len(first)]}:{node}" for k, node in enumerate(nodes))
         notes.append(f"The two sides share names, so each has a prefix, as in {quoted(nodes[0])}.")
-    graph = Graph.from_edges(nodes, i, j + len(first), weights)
+    graph = counting.graph(nodes, i, j + len(first), weights)
     return with_sides(graph, np.arange(len(nodes)) >= len(first)).noted(*notes)

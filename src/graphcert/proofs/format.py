@@ -24,12 +24,15 @@ from graphcert._support.memory import require_memory
 VERSION, OLDEST_VERSION = 2, 1
 _TYPES = {
     **dict.fromkeys(["sources", "targets", "labels", "groups", "members"], "<i4"),
-    **dict.fromkeys(["tree", "C_rows", "C_columns"], "<i4"),
+    **dict.fromkeys(["tree", "C_rows", "C_columns", "parts"], "<i4"),
+    **dict.fromkeys(["sides", "together", "apart"], "<i4"),
     **dict.fromkeys(["cut_sizes", "cut_nodes", "cut_coefficients"], "<i2"),
     "Z32": "<f4",
 }
 _DIGEST_BYTES = 32
-_MATRICES = ("Y", "N", "Z", "Z32", "C")
+# The problems that take edge weights, directions and self-loops.
+PARTITION_PROBLEMS = ("partition", "best-partition")
+_MATRICES = ("Y", "N", "Z", "Z32", "C", "W")
 # Peaks of `verify`, as traced, in bytes for each byte of a matrix, of another array, and per node.
 _PER_MATRIX_BYTE, _PER_VECTOR_BYTE, _PER_NODE = 14, 36, 600
 _ADVICE = "Use a machine with more memory."
@@ -55,6 +58,7 @@ class Proof:
     fingerprint: str
     nodes: list[str | int]
     arrays: Mapping[str, NDArray[Any]]
+    version: int = VERSION
 
     @property
     def n(self) -> int:
@@ -78,18 +82,44 @@ class Proof:
         """The n×n matrix whose lower triangle is stored row by row."""
         return unpacked(self.vector(name, self.n * (self.n + 1) // 2), self.n)
 
+    @property
+    def keeps_graph_as_given(self) -> bool:
+        """Whether the graph may have directions and self-loops. Version 1 had neither."""
+        return self.problem in PARTITION_PROBLEMS and self.version > 1
+
+    @property
+    def directed(self) -> bool:
+        return self.keeps_graph_as_given and self.flag("directed")
+
     def edges(self) -> tuple[Ints, Ints, Floats]:
-        """The ends i < j and the weight of each edge."""
+        """The ends and the weight of each edge.
+
+        Only a partition problem has weights, self-loops or `directed` edges. Otherwise i < j.
+        """
         i = self.positions("sources")
-        j = self.positions("targets", len(i))
-        if (i >= j).any() or (np.diff(i * self.n + j) <= 0).any():
+        j, as_given = self.positions("targets", len(i)), self.keeps_graph_as_given
+        backwards = not self.directed and (i > j if as_given else i >= j).any()
+        if backwards or (np.diff(i * self.n + j) <= 0).any():
             raise InputError("The edges must be in order, each once, with the lower end first.")
         if "weights" not in self.arrays:
             return i, j, np.ones(len(i))
         weights = self.vector("weights", len(i))
-        if self.problem not in ("partition", "best-partition") or (weights <= 0).any():
-            raise InputError("Only a partition problem has edge weights, and they are above 0.")
+        signed = self.parameters.get("model") == "correlation"
+        if (
+            self.problem not in PARTITION_PROBLEMS
+            or (weights == 0 if signed else weights <= 0).any()
+        ):
+            raise InputError(
+                "Only a partition problem has edge weights, and they are above 0, or under the "
+                "model 'correlation' other than 0."
+            )
         return i, j, weights
+
+    def flag(self, name: str) -> bool:
+        """A parameter that is true or false, and false if it is absent."""
+        if not isinstance(value := self.parameters.get(name, False), bool):
+            raise InputError(f"The parameter {name!r} must be true or false.")
+        return value
 
     def positive(self, name: str) -> float:
         """A parameter that must be above 0."""
@@ -152,7 +182,7 @@ def read(file: Path) -> Proof:
     vectors = sum(values.nbytes for name, values in arrays.items() if name not in _MATRICES)
     size = _PER_VECTOR_BYTE * vectors + _PER_NODE * len(header["nodes"])
     require_memory(size, "Verifying it", _ADVICE)
-    return Proof(**{**header, "arrays": arrays})
+    return Proof(**{**header, "arrays": arrays, "version": int(version[1])})
 
 
 def _dtype(name: str) -> np.dtype[Any]:

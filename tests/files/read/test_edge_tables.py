@@ -253,7 +253,7 @@ def test_an_option_settles_a_doubtful_header(saved):
         ("source,target\na,\nb,\na,\n", "lacks an end"),
         (CLEAN + '"open,7\nNA,7\n', "quote that is not closed"),
         ("source,target,weight\na,b,\nb,c,1\n", "from 'a' to 'b' has a blank"),
-        ("source,target,weight\na,b,-1\n", "not negative"),
+        ("source,target,weight\na,b,-inf\n", "must be finite"),
         ("source,target,weight\na,b,high\n", "'high' is not a number"),
         ("node,cases,people\n0,1,50\n1,0,60\n2,2,70\n", "--source and --target"),
         ("node,label\na,1\nb,1\n", "--source and --target"),

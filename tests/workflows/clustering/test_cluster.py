@@ -163,7 +163,7 @@ def test_awkward_graphs_are_clustered_by_stated_rules():
     network = nx.MultiDiGraph(nx.disjoint_union(nx.barbell_graph(8, 0), nx.path_graph(2)))
     network.add_edges_from([(0, 0), (0, 1)])
     network.add_node("alone")
-    result = gc.cluster(network)
+    result = gc.cluster(gc.as_graph(network, directed=False))
     assert result.clusters.sizes.tolist() == [8, 8, 2, 1]
     assert result.labels["alone"] == 3
     for rule in ("loop", "isolated node", "2 components"):

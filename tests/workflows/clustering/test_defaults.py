@@ -29,7 +29,7 @@ def labelled(graph, **options):
 
 
 def neighbours(points, k=12):
-    return gc.as_graph(kneighbors_graph(points, k), directed=True)
+    return gc.as_graph(kneighbors_graph(points, k), directed=False)
 
 
 def reweighted(graph, weights):

@@ -78,4 +78,4 @@ def _graph(matrix: Any, options: Options) -> Graph:
     rows, columns = map(numbered, matrix.shape)
     if options.two_mode:
         return from_biadjacency(matrix, rows, columns)
-    return from_matrix(matrix, rows, options.directed)
+    return from_matrix(matrix, rows, options.counting)

@@ -31,11 +31,17 @@ def only_graph(graphs: Sequence[Any]) -> Any:
 def assembled(
     nodes: Sequence[Node],
     edges: Sequence[Edge],
-    directed: bool,
+    directed: bool | Sequence[bool],
     options: Options,
     ids_are_names: bool = True,
+    multigraph: bool = False,
 ) -> Graph:
-    """The nodes keep the order of the file."""
+    """The nodes keep the order of the file.
+
+    Args:
+        directed: What the file declares, of all edges or of each.
+        multigraph: Whether it declares a multigraph.
+    """
     position: dict[str, int] = {}
     for name, _ in nodes:
         if name in position:
@@ -48,7 +54,8 @@ def assembled(
             raise InputError(f"Its edges mention {listed(unlisted)}, which are not its nodes.")
         notes.append(f"Added {listed(unlisted)}, which only the edges mention.")
     i, j = np.array(ends, np.int32).reshape(-1, 2).T
-    graph = Graph.from_edges(tuple(position), i, j, weights, directed=directed).noted(*notes)
+    counting = options.counting.declared(directed, multigraph)
+    graph = counting.graph(tuple(position), i, j, weights).noted(*notes)
     rows = [data for _, data in nodes] + [{}] * len(unlisted)
     keys = dict.fromkeys(key for row in rows for key in row)
     graph = replace(graph, attributes={key: tuple(row.get(key) for row in rows) for key in keys})

@@ -7,8 +7,8 @@ from graphcert._support.errors import InputError
 from graphcert._support.text import counted
 from graphcert.graphs.graph import Graph
 
-# The kind of graph, and then perhaps the numbers of edges and of the nodes at each end.
-_KONECT = re.compile(r"\s*% *(sym|asym|bip)\b.*\n(?:% *(\d{1,18}) +(\d{1,18}) +(\d{1,18})\s*\n)?")
+# The kind of graph and of weights, then perhaps the numbers of edges and of the nodes at each end.
+_KONECT = re.compile(r"\s*% *(sym|asym|bip)\b(.*)\n(?:% *(\d{1,18}) +(\d{1,18}) +(\d{1,18})\s*\n)?")
 
 
 class Declared(NamedTuple):
@@ -17,6 +17,7 @@ class Declared(NamedTuple):
     konect: bool
     two_mode: bool
     directed: bool
+    multigraph: bool
     nodes: int | None
     edges: int | None
 
@@ -33,7 +34,7 @@ class Declared(NamedTuple):
             graph = graph.noted(
                 f"It declares {self.nodes:,} nodes but its edges mention {graph.n_nodes:,}."
             )
-        return graph.as_directed() if self.directed else graph
+        return graph
 
 
 def declared_in(text: str) -> Declared:
@@ -41,9 +42,11 @@ def declared_in(text: str) -> Declared:
     comments = found[0] if found else ""
     if konect := _KONECT.match(comments):
         two_mode, m, n = konect[1] == "bip", None, None
-        if konect[2]:
-            m, n = int(konect[2]), int(konect[3]) + two_mode * int(konect[4])
-        return Declared(True, two_mode, konect[1] == "asym", n, m)
+        if konect[3]:
+            m, n = int(konect[3]), int(konect[4]) + two_mode * int(konect[5])
+        # "positive" is KONECT's word for repeated edges without weights.
+        multigraph = konect[2].strip().startswith(("positive", "multi"))
+        return Declared(True, two_mode, konect[1] == "asym", multigraph, n, m)
     counts = re.search(r"(?i)# *nodes: (\d{1,18})\s+edges: (\d{1,18})", comments)
     n, m = map(int, counts.groups()) if counts else (None, None)
-    return Declared(False, False, bool(re.search(r"(?m)^# Directed graph", comments)), n, m)
+    return Declared(False, False, bool(re.search(r"(?m)^# Directed graph", comments)), False, n, m)

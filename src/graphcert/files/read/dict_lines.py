@@ -61,7 +61,9 @@ def dict_lines(file: File, options: Options) -> Graph:
             )
     weights, notes = _weights(dicts, options.weight)
     notes += [f"Skipped {counted(skipped, 'comment')} among the rows."] if skipped else []
-    return from_columns(list(known), i, j, weights, None, options.two_mode).noted(*notes)
+    return from_columns(list(known), i, j, weights, None, options.two_mode, options.counting).noted(
+        *notes
+    )
 
 
 def _weights(dicts: Any, weight: Weight) -> tuple[Floats | None, list[str]]:

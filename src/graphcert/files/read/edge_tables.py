@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from graphcert._support.arrays import Ints
+from graphcert._support.arrays import Bools, Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
 from graphcert.files.read.declared import declared_in
@@ -40,6 +40,8 @@ def table_graph(file: File, kind: Format | None, options: Options) -> Graph:
     declared = declared_in(file.text)
     if declared.two_mode and options.two_mode is None:
         options = replace(options, two_mode=True)
+    counting = options.counting.declared(declared.directed, declared.multigraph)
+    options = replace(options, counting=counting)
     if kind is NCOL:
         options = replace(options, separator=options.separator or " ")
     # These two formats have no header, and their columns are the ends and the weight.
@@ -157,13 +159,20 @@ def _edge_graph(grid: Grid, options: Options, told: bool) -> Graph:
         weights = read_numbers(grid, grid.codes[w], what, options.decimal)
     headings = (grid.header[s], grid.header[t]) if grid.header else None
     i, j = grid.codes[s], grid.codes[t]
-    graph = from_columns(grid.texts, i, j, weights, headings, options.two_mode, lone)
+    counting = options.counting.declared(_marked_directed(grid))
+    graph = from_columns(grid.texts, i, j, weights, headings, options.two_mode, counting, lone)
     if graph.n_nodes <= _TYPED_BY_HAND and (alike := look_alikes(map(str, graph.nodes))):
         graph = graph.noted(f"Kept apart names that look alike, such as {listed(alike)}.")
-    # Gephi says of each edge whether it has a direction.
-    if "Type" in grid.names and "Directed" in grid.distinct(grid.codes[grid.names.index("Type")]):
-        graph = graph.as_directed()
     return graph.noted(*grid.notes, *notes)
+
+
+def _marked_directed(grid: Grid) -> Bools | bool:
+    """Gephi says of each edge whether it has a direction."""
+    headings = [word(name) for name in grid.names]
+    if "type" not in headings:
+        return False
+    cells = grid.codes[headings.index("type")]
+    return np.isin(cells, [k for k in grid.used(cells) if word(grid.texts[k]) == "directed"])
 
 
 def _refuse_unlikely_ends(grid: Grid, s: int, t: int) -> None:

@@ -33,9 +33,10 @@ def gml(file: File, options: Options) -> Graph:
     return assembled(
         [(_taken(node, "id"), _attributes(node)) for node in nodes],
         [(_taken(edge, "source"), _taken(edge, "target"), _attributes(edge)) for edge in edges],
-        any(block.get("directed") == [1] for block in (graph, *edges)),
+        [edge.get("directed", graph.get("directed")) == [1] for edge in edges],
         options,
         ids_are_names=False,
+        multigraph=graph.get("multigraph") == [1],
     )
 
 

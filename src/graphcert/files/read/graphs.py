@@ -14,6 +14,7 @@ from graphcert.files.read.maps import is_map_file, read_map
 from graphcert.files.read.opening import File, parsing, reading, require_room_to_parse
 from graphcert.files.read.options import Options
 from graphcert.graphs.columns import Column, Weight
+from graphcert.graphs.counting import Counting
 from graphcert.graphs.graph import Graph
 
 # Bytes of memory per character of a file, when every edge becomes Python objects.
@@ -26,7 +27,8 @@ def read_graph(
     source: Column | None = None,
     target: Column | None = None,
     weight: Weight = None,
-    directed: bool = False,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
     two_mode: bool | None = None,
     header: bool | None = None,
     comments: bool | None = None,
@@ -49,7 +51,10 @@ def read_graph(
         source: The column of each edge's first end, by name or by number from 1.
         target: The column of its other end.
         weight: The column or edge attribute of the weights; False gives every edge the weight 1.
-        directed: Take the entries of an asymmetric matrix as directed edges.
+        directed: Whether the edges' directions count; by default, if the file declares them. An
+            asymmetric matrix needs True or False.
+        multigraph: Whether self-loops and repeated edges count; by default, if the file declares a
+            multigraph.
         two_mode: Whether the two ends, or a matrix's rows and columns, are nodes of two kinds.
         header: Whether the first row of an edge list names its columns.
         comments: Whether lines that open with # or % are comments.
@@ -86,7 +91,7 @@ def read_graph(
         source=source,
         target=target,
         weight=weight,
-        directed=directed,
+        counting=Counting(directed, multigraph),
         two_mode=two_mode,
         header=header,
         comments=comments,
@@ -98,7 +103,7 @@ def read_graph(
     with reading(path, encoding) as file:
         graph = graph_in(file, BY_OPTION[format] if format else file.format, options)
     return replace(
-        graph.unweighted() if weight is False else graph,
+        graph.with_unit_weights() if weight is False else graph,
         file=Path(path) if str(path) == "-" else Path(path).expanduser().resolve(),
     )
 
@@ -128,4 +133,5 @@ def graph_in(file: File, kind: Format | None, options: Options) -> Graph:
         raise type(error)(message) from None
     if options.two_mode and graph.sides is None:
         raise InputError(f"As {kind.title}, it does not say which side each node is on.")
-    return replace(graph, format=kind.title).noted(*file.notes)
+    sides = None if options.two_mode is False else graph.sides
+    return replace(graph, format=kind.title, sides=sides).noted(*file.notes)

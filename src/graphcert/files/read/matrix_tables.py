@@ -60,19 +60,20 @@ def matrix_graph(grid: Grid, options: Options, told: bool) -> Graph | None:
     if not sure and (len(cells) < 2 or names_weighted_edges(top)):
         return None
     matrix, notes = _entries(grid, cells, options)
-    if not (sure or looks_like_matrix(matrix, bool(named_ends(top)), options.directed)):
+    counting = options.counting
+    if not (sure or looks_like_matrix(matrix, bool(named_ends(top)), bool(counting.directed))):
         return None
-    directed = options.directed
     if notes:
         if not sure and not cells[-1].all() and not (cells == cells.T)[cells == BLANK].all():
             return None
         # A triangular matrix is read as one half of a symmetric matrix.
-        directed |= not np.triu(cells, 1).any() or not np.tril(cells, -1).any()
+        if not counting.directed and not (np.triu(cells, 1).any() and np.tril(cells, -1).any()):
+            matrix = matrix + matrix.T - np.diag(matrix.diagonal())
     if nodes and _ends_in_sums(matrix, nodes[-1]):
         notes.append(f"Skipped the row and column of sums, {quoted(nodes[-1])}.")
         matrix, nodes = matrix[:-1, :-1], nodes[:-1]
     try:
-        graph = from_matrix(matrix, tuple(nodes or numbered(len(matrix))), directed)
+        graph = from_matrix(matrix, tuple(nodes or numbered(len(matrix))), counting)
     except InputError as error:
         hint = (
             "" if sure else " If its rows are edges, use --format edges, or --source and --target."

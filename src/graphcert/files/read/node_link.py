@@ -29,4 +29,5 @@ def json(file: File, options: Options) -> Graph:
     require_count(len(data[key]), network.number_of_edges(), "distinct edge")
     nodes = [(str(node), values) for node, values in network.nodes(data=True)]
     edges = [(str(u), str(v), values) for u, v, values in network.edges(data=True)]
-    return assembled(nodes, edges, bool(data.get("directed")), options)
+    directed, multigraph = bool(data.get("directed")), bool(data.get("multigraph"))
+    return assembled(nodes, edges, directed, options, multigraph=multigraph)

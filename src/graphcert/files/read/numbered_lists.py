@@ -73,7 +73,7 @@ def dimacs(file: File, options: Options) -> Graph:
         )
     n, m = whole(heading[2], "a count"), whole(heading[3], "a count")
     require_graph_size(n, m)
-    i, j, given, directed, marked = [], [], [], False, 0
+    i, j, given, directed, marked = [], [], [], [], 0
     for line in lines:
         # The PACE challenges leave out the letter.
         letter, *words = ["e"] * line[0].isdigit() + line.split()
@@ -85,9 +85,9 @@ def dimacs(file: File, options: Options) -> Graph:
         i.append(vertex(words[0], n))
         j.append(vertex(words[1], n))
         given.append(real(words[2]) if words[2:] else None)
-        directed |= letter == "a"
+        directed.append(letter == "a")
     weights = None if options.weight is False else optional_weights(given)
-    graph = Graph.from_edges(numbered(n, 1), np.array(i), np.array(j), weights, directed=directed)
+    graph = options.counting.declared(directed).graph(numbered(n, 1), i, j, weights)
     # Some files list each edge in both directions, and count it once.
     require_count(m, m if graph.n_edges == m else len(i), "edge")
     return graph.noted(f"Skipped {counted(marked, 'line')} about vertices.") if marked else graph

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from graphcert.graphs.columns import Column, Weight
+from graphcert.graphs.counting import AS_DECLARED, Counting
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The arguments of `read_graph`, which describes them."""
+    """The arguments of `read_graph`, which describes them. `counting` holds two of them."""
 
     source: Column | None = None
     target: Column | None = None
     weight: Weight = None
-    directed: bool = False
+    counting: Counting = AS_DECLARED
     two_mode: bool | None = None
     header: bool | None = None
     comments: bool | None = None

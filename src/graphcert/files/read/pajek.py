@@ -46,15 +46,17 @@ def pajek(file: File, options: Options) -> Graph:
     counts = [whole(word, "the number of vertices") for word in heading.arguments[:2]]
     n, first_side = [*(counts or [len(heading.lines)]), 0][:2]
     require_graph_size(n, 0)
-    edges = [edge for section in rest for edge in _edges(section, n, first_side)]
+    by_section = [list(_edges(section, n, first_side)) for section in rest]
+    edges = [edge for listing in by_section for edge in listing]
     i, j, given = ([edge[k] for edge in edges] for k in range(3))
     weights = None if options.weight is False else optional_weights(given)
-    directed = any(section.lines and section.name.lower().startswith("*arcs") for section in rest)
-    if not first_side and any(section.name.lower() == "*matrix" for section in rest):
-        directed |= set(edges) != {(v, u, weight) for u, v, weight in edges}
+    # A square matrix lists an undirected edge both ways, so its entries are arcs too.
+    one_way = ("*arcs", "*arcslist") if first_side else ("*arcs", "*arcslist", "*matrix")
+    kinds = np.array([section.name.lower() in one_way for section in rest], bool)
+    counting = options.counting.declared(kinds.repeat(list(map(len, by_section))))
     if len(relations := {s.arguments[0] for s in rest if ":" in "".join(s.arguments[:1])}) > 1:
         notes.append(f"Merged its {len(relations)} relations into one graph.")
-    graph = Graph.from_edges(numbered(n, 1), np.array(i), np.array(j), weights, directed=directed)
+    graph = counting.graph(numbered(n, 1), np.array(i), np.array(j), weights)
     graph = replace(graph, attributes={"label": _labels(heading.lines, n)}).noted(*notes)
     graph = named(graph, options.names, ids_are_names=False)
     return with_sides(graph, np.arange(n) >= first_side) if first_side else graph

@@ -14,6 +14,7 @@ from graphcert._support.text import listed, quoted
 from graphcert.files.read.opening import File
 from graphcert.files.read.options import Options
 from graphcert.files.read.words import lines_of, misshapen, numbered, real, require_count, whole
+from graphcert.graphs.counting import UNDIRECTED
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.limits import require_graph_size
 from graphcert.graphs.matrices import from_matrix
@@ -92,4 +93,4 @@ def _graph(names: Sequence[str], arcs: dict[tuple[str, str], float]) -> Graph:
     position = {name: k for k, name in enumerate(names)}
     i, j = np.array([(position[u], position[v]) for u, v in arcs], np.int32).reshape(-1, 2).T
     matrix = sparse.csr_array((np.array(list(arcs.values())), (i, j)), shape=(len(names),) * 2)
-    return from_matrix(matrix, tuple(names), directed=True)
+    return from_matrix(matrix, tuple(names), UNDIRECTED)

@@ -58,14 +58,14 @@ def graphml(file: File, options: Options) -> Graph:
         return found
 
     nodes = [(_required(e, "id"), values(e, "node")) for e in root.iterfind(".//{*}node")]
-    edges, directed = [], False
+    edges, directed = [], []
     for graph in root.iterfind(".//{*}graph"):
         usual = "true" if graph.get("edgedefault") == "directed" else "false"
         for part in ("node", "edge"):
             _check_count(graph.get(f"parse.{part}s"), len(_children(graph, part)), part)
         for edge in _children(graph, "edge"):
             edges.append((*_ends(edge), values(edge, "edge")))
-            directed |= edge.get("directed", usual) in ("true", "1")
+            directed.append(edge.get("directed", usual) in ("true", "1"))
     return assembled(nodes, edges, directed, options)
 
 
@@ -102,7 +102,7 @@ def gexf(file: File, options: Options) -> Graph:
 
     nodes = [(_required(e, "id"), values(e, "node")) for e in graph.iterfind(".//{*}node")]
     elements = graph.findall(".//{*}edge")
-    directed = any(e.get("type", graph.get("defaultedgetype")) == "directed" for e in elements)
+    directed = [e.get("type", graph.get("defaultedgetype")) == "directed" for e in elements]
     return assembled(nodes, [(*_ends(e), values(e, "edge")) for e in elements], directed, options)
 
 

@@ -42,11 +42,15 @@ def exact(values: Floats, convert: Callable[[float], Any] = rational) -> Exact:
     return np.asarray(converted[np.searchsorted(distinct, values)])
 
 
+def is_summed_exactly(values: Floats) -> bool:
+    """Floating point adds integers exactly while they are small, and so their halves too."""
+    return bool((values == np.floor(values)).all() and np.abs(values).sum() < 2**53)
+
+
 def sums(keys: Ints, values: Floats | Exact, size: int) -> Exact:
     """The exact total of the values that have each key."""
     if values.dtype != object:
-        # Floating point adds integers exactly while they are small.
-        if (values == np.floor(values)).all() and np.abs(values).sum() < 2**52:
+        if is_summed_exactly(2 * values):
             return exact(np.bincount(keys, values, size).astype(np.float64))
         values = exact(values)
     totals = np.full(size, mpq(0), object)

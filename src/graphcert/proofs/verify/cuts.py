@@ -34,6 +34,7 @@ from graphcert.proofs.verify.arithmetic import (
 from graphcert.proofs.verify.conclusion import CHOLESKY, Conclusion
 from graphcert.proofs.verify.definite import is_definite
 from graphcert.proofs.verify.objective import Objective
+from graphcert.proofs.verify.pairs import constraints
 from graphcert.proofs.verify.partition import least_step, posed
 from graphcert.proofs.verify.reductions import checked_groups, checked_parts, components, exact_sums
 
@@ -123,7 +124,7 @@ def reduced(proof: Proof) -> Reduced:
             raise InputError("'max_clusters' must be a whole number above 0.")
         require(len(np.unique(labels)) <= K, "the labels have more clusters than are allowed")
         parameters["max_clusters"] = K
-    together, apart = None, None
+    together, apart = constraints(proof)
     groups = checked_groups(B, proof.positions("groups", proof.n), together, apart)
     parts = _part_of(proof, B, groups, split=K is None)
     return Reduced(B, parameters, labels, K, apart, groups, parts)

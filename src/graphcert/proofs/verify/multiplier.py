@@ -1,14 +1,17 @@
 """The multiplier Λ that a grouping of the nodes defines, exactly and without an n×n array.
 
-Groups z have volumes W, and E = λAH holds each node's links into each group. With
-U[i,b] = ρ w_i W_b − E[i,b], and U′ the same for some `kept` part of E,
+With groups z, E = λAH holds each node's links into each group. R = ρ(wvᵀ + vwᵀ)/2 is B's low-rank
+part. With U = RH − E, and U′ the same for some `kept` part of E,
 
     Λ_ij = U′[i,b] U′[j,a] (HᵀU)_ab / ((HᵀU′)_ab (HᵀU′)_ba)        for a = z_i, b = z_j,
 
 or 0 where (HᵀU)_ab has the wrong sign. If U′ = U, and each block of U has the right sign all
-through, then ΛH = U. Between groups without a link Λ = ρwwᵀ, so B + Λ has terms for linked pairs
-of groups only.
+through, then ΛH = U. Between groups without a link Λ = R, so B + Λ has terms for linked pairs of
+groups only.
 """
+
+from functools import reduce
+from itertools import product
 
 import numpy as np
 from gmpy2 import mpq
@@ -24,7 +27,8 @@ class Links:
 
     Attributes:
         groups: z, renumbered from 0 in the same order.
-        nodes, targets, found, expected: i, b, E[i,b] and ρ w_i W_b for each entry.
+        nodes, targets, found, expected: i, b, E[i,b] and (RH)[i,b] for each entry.
+        factors, reaches: w, and v if it differs; and what RH multiplies each by, for each group.
         inside: Whether b = z_i, which holds for one entry of each node.
         first, second: The pairs (a, b) of groups that have an entry; `pair` is that of each entry.
     """
@@ -37,22 +41,29 @@ class Links:
         keys, entry = np.unique(keys, return_inverse=True)
         self.nodes, self.targets = np.divmod(keys, r)
         self.inside = z[self.nodes] == self.targets
-        self.volumes = sums(z, B.w, r)
+        self.factors = [B.w] if B.v is B.w else [B.w, B.v]
+        self._totals = [sums(z, x, r) for x in self.factors]
+        self.volumes = self._totals[0]
+        self.reaches = [total * (B.rho / len(self.factors)) for total in reversed(self._totals)]
         self.found = sums(entry[:-n], B.entries, len(keys)) * B.scale
-        self.expected = (B.w * B.rho)[self.nodes] * self.volumes[self.targets]
+        self.expected = self._expected(self.factors, self.nodes, self.targets)
         pairs, self.pair = np.unique(z[self.nodes] * r + self.targets, return_inverse=True)
         self.first, self.second = np.divmod(pairs, r)
         self.mirror = np.searchsorted(pairs, self.second * r + self.first)
 
     def block_sums(self, links: Exact) -> Exact:
         """HᵀU at each pair, for the U that has these entries of E."""
-        expected = self.volumes[self.first] * self.volumes[self.second] * self.B.rho
+        expected = self._expected(self._totals, self.first, self.second)
         return np.asarray(expected - sums(self.pair, links, len(self.first)))
+
+    def _expected(self, factors: list[Exact], rows: Ints, groups: Ints) -> Exact:
+        terms = (x[rows] * reach[groups] for x, reach in zip(factors, self.reaches, strict=True))
+        return np.asarray(reduce(np.add, terms))
 
     def lifted(self, kept: Exact, own_signs: Ints, q: Floats) -> tuple[Sparse, Sparse, Sparse]:
         """A, G and K such that A + GKGᵀ = B + Λ − Σ_a q_a q_aᵀ/Σq_a, with q_a the part of q in a.
 
-        G has w and q on each group, and the kept links of each pair, as its columns.
+        G has each factor and q on each group, and the kept links of each pair, as its columns.
 
         Args:
             own_signs: The sign allowed to each group's own block of Λ. Between groups it is 1.
@@ -63,24 +74,33 @@ class Links:
         used = wanted * np.where(a == b, own_signs[a], 1).astype(object) > 0
         c = np.full(len(a), mpq(0), object)
         c[used] = wanted[used] / totals[used] / totals[mirror[used]]
-        # Block (a, b) of Λ is c (ρW_b w_a − e_ab)(ρW_a w_b − e_ba)ᵀ, with e the kept links.
-        reach = self.volumes * B.rho
-        cross = floats(-c * reach[b])
+        # Block (a, b) of Λ is c (r_ab − e_ab)(r_ba − e_ba)ᵀ, where e holds the kept links, and r_ab
+        # is the sum of each factor's part in a times its reach of b.
+        k, reaches = len(self.factors), self.reaches
+        low_rank = [
+            (
+                floats(c * reaches[s][b] * reaches[t][a] - (B.rho / k if s + t == k - 1 else 0)),
+                s * r + a,
+                t * r + b,
+            )
+            for s, t in product(range(k), repeat=2)
+        ]
+        cross = [(floats(-c * reaches[s][b]), s * r + a) for s in range(k)]
         masses = sums(z, q, r)
         inverse_masses = floats(-1 / np.where(masses > 0, masses, mpq(1)))
-        of_q, of_pair = r + np.arange(r), 2 * r + np.arange(len(a))
-        width = 2 * r + len(a)
+        of_q, of_pair = k * r + np.arange(r), (k + 1) * r + np.arange(len(a))
+        width = (k + 1) * r + len(a)
         G = _sparse(
             (n, width),
-            (floats(B.w), everyone, z),
+            *((floats(x), everyone, s * r + z) for s, x in enumerate(self.factors)),
             (moderate(q), everyone, of_q[z]),
             (floats(kept), self.nodes, of_pair[self.pair]),
         )
         K = _sparse(
             (width, width),
-            (floats(c * reach[a] * reach[b] - B.rho), a, b),
-            (cross, a, of_pair[mirror]),
-            (cross, of_pair[mirror], a),
+            *low_rank,
+            *((values, of_factor, of_pair[mirror]) for values, of_factor in cross),
+            *((values, of_pair[mirror], of_factor) for values, of_factor in cross),
             (floats(c), of_pair, of_pair[mirror]),
             (inverse_masses, of_q, of_q),
         )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from graphcert.proofs.verify.arithmetic import (
     Exact,
     Rational,
     floats,
+    is_summed_exactly,
     moderate,
     rational,
     sums,
@@ -22,7 +24,7 @@ class Objective:
     """B, with `scale` λ > 0, ρ ≥ 0, w ≥ 0 and v ≥ 0, which is w itself unless it is given.
 
     A is symmetric and of any sign. Each of its entries, on the diagonal too, is listed once at
-    (`rows`, `columns`).
+    (`rows`, `columns`). They are floats, or rationals if they are sums that would round.
     """
 
     rows: Ints
@@ -51,8 +53,23 @@ class Objective:
         weight = sums(inside.astype(np.int8), self.entries, 2)[1]
         return self.scale * weight - self.rho * (W * V).sum()
 
+    def merged(self, groups: Ints) -> "Objective":
+        """PᵀBP, where P is the indicator matrix of groups that are numbered without gaps."""
+        r = int(groups.max()) + 1
+        keys, entry = np.unique(groups[self.rows] * r + groups[self.columns], return_inverse=True)
+        entries: Any
+        if self.entries.dtype != object and is_summed_exactly(2 * self.entries):
+            entries = np.bincount(entry, self.entries, len(keys)).astype(np.float64)
+        else:
+            entries = sums(entry, self.entries, len(keys))
+        w = sums(groups, self.w, r)
+        v = w if self.v is self.w else sums(groups, self.v, r)
+        return Objective(keys // r, keys % r, entries, self.scale, self.rho, w, v)
+
     def float_entries(self) -> Floats:
         """Those of λA."""
+        if self.entries.dtype == object:
+            return floats(self.entries * self.scale)
         return moderate(moderate(self.entries) * floats(np.array([self.scale])))
 
     def matrix(self) -> Floats:
@@ -67,12 +84,18 @@ class Objective:
         """A lower bound on ⟨B,Y⟩ for 0 ≤ Y ≤ 1."""
         return _total(self.matrix() * Y) - self._error(0.0)
 
-    def excess(self, Z: Floats, *, unit_diagonal: bool) -> Rational:
-        """An upper bound on ⟨B − Z,Y⟩ over 0 ≤ Y ≤ 1, with diag Y = 1 if `unit_diagonal`."""
+    def excess(self, Z: Floats, *, unit_diagonal: bool, apart: Ints | None = None) -> Rational:
+        """An upper bound on ⟨B − Z,Y⟩ over 0 ≤ Y ≤ 1, with diag Y = 1 if `unit_diagonal`.
+
+        Args:
+            apart: k×2 pairs of distinct nodes at which Y is 0.
+        """
         terms = self.matrix()
         terms -= moderate(Z)
         diagonal = terms.diagonal().copy()
         np.maximum(terms, 0, out=terms)
+        if apart is not None:
+            terms[apart[:, 0], apart[:, 1]] = terms[apart[:, 1], apart[:, 0]] = 0
         if unit_diagonal:
             np.fill_diagonal(terms, diagonal)
         return _total(terms) + self._error(float(np.abs(Z).sum()))

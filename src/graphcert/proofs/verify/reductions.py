@@ -44,8 +44,9 @@ def _safe_moves(B: Objective, pieces: Ints, groups: Ints, free: Bools) -> tuple[
     arcs = arcs[pieces[B.rows[arcs]] != pieces[B.columns[arcs]]]
     i, j, entries = pieces[B.rows[arcs]], pieces[B.columns[arcs]], B.entries[arcs]
     # Most of the arcs are at hubs, which cannot move.
-    links = sparse.csr_array((moderate(entries), (i, j)), shape=(n, n))
-    slack = LENIENCE * np.bincount(i, np.abs(entries), n)
+    rough = moderate(entries.astype(np.float64))
+    links = sparse.csr_array((rough, (i, j)), shape=(n, n))
+    slack = LENIENCE * np.bincount(i, np.abs(rough), n)
     hopeful = (2 * links.max(axis=1).toarray().ravel() + slack >= abs(links) @ np.ones(n))[i]
     i, j, A = exact_sums(n, i[hopeful], j[hopeful], entries[hopeful])
     w, v = sums(pieces, B.w, n)[i], sums(pieces, B.v, n)[i]

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphcert._support.figures import at_least, at_most
 from graphcert._support.markup import card
-from graphcert._support.text import counted, quoted
+from graphcert._support.text import constraints_in_words, counted, quoted
 from graphcert.programs import PROGRAMS
 
 _DIGITS = 12
@@ -20,7 +20,10 @@ class Verdict:
         reason: The step that failed.
         fingerprint: The SHA-256 of the graph's names, edges and weights, in any order.
         objective_fingerprint: That of a subgraph problem's signal or matrix C.
-        compared: How the proof matches the graph and the signal that were given.
+        directed: Whether the edges' directions count.
+        must_link, cannot_link: The groups of nodes that share a cluster, and the pairs that do not,
+            in all the clusterings that the proof speaks of.
+        compared: How the proof matches the graph, the signal and the constraints that were given.
         lower, upper: The optimum of the program lies between them.
         tight: Whether the two ends were exactly equal before they were rounded outwards.
         labels: Each node's cluster, if the answer is a clustering.
@@ -36,11 +39,14 @@ class Verdict:
     reason: str | None = None
     n_nodes: int
     n_edges: int
+    directed: bool = False
     fingerprint: str
     objective_fingerprint: str | None = None
     compared: tuple[str, ...] = ()
     problem: str | None = None
     parameters: Mapping[str, float | str] = field(default_factory=dict)
+    must_link: tuple[tuple[str | int, ...], ...] = ()
+    cannot_link: tuple[tuple[str | int, str | int], ...] = ()
     lower: float | None = None
     upper: float | None = None
     tight: bool = False
@@ -55,11 +61,16 @@ class Verdict:
     def __bool__(self) -> bool:
         return self.valid
 
+    @property
+    def _is_constrained(self) -> bool:
+        return bool(self.must_link or self.cannot_link)
+
     def facts(self) -> Mapping[str, str]:
         """The headline figures, as text by label."""
+        edges = counted(self.n_edges, "directed edge" if self.directed else "edge")
         facts = {
             "Proof": "verified" if self.valid else "FAILED",
-            "Graph": f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}",
+            "Graph": f"{counted(self.n_nodes, 'node')}, {edges}",
             "Fingerprint": self.fingerprint,
         }
         if self.objective_fingerprint:
@@ -68,6 +79,9 @@ class Verdict:
             settings = (f"{name} = {value!r}" for name, value in self.parameters.items())
             facts["Problem"] = PROGRAMS[self.problem].title
             facts["Parameters"] = ", ".join(settings)
+            if self._is_constrained:
+                sizes = list(map(len, self.must_link))
+                facts["Constraints"] = constraints_in_words(sizes, len(self.cannot_link))
             facts["Optimum"] = "[{}, {}]".format(*self._ends())
         return facts
 
@@ -86,7 +100,8 @@ class Verdict:
 
     def _claim(self) -> str:
         lower, upper = self._ends()
-        bracket = f"the program's optimum lies between {lower} and {upper}"
+        program_name = "constrained program" if self._is_constrained else "program"
+        bracket = f"the {program_name}'s optimum lies between {lower} and {upper}"
         if self.nodes is not None:
             conductance = (
                 "Not checked: its conductance."
@@ -112,6 +127,7 @@ class Verdict:
         rival = "clustering"
         if "max_clusters" in self.parameters:
             rival += f" into at most {counted(int(self.parameters['max_clusters']), 'cluster')}"
+        rival += " that meets the stored constraints" * self._is_constrained
         if self.optimal:
             relaxed = ", nor has any other feasible Y" if self.tight else f"; {bracket}"
             ending = relaxed if program.is_convex else ""
@@ -139,4 +155,5 @@ class Verdict:
         claim = ", labels optimal" * self.optimal
         if "max_clusters" in self.parameters:
             claim += f" for at most {counted(int(self.parameters['max_clusters']), 'cluster')}"
-        return f"Verdict(verified, {self.facts()['Optimum']}{claim * self.optimal})"
+        under = ", under constraints" * self._is_constrained
+        return f"Verdict(verified, {self.facts()['Optimum']}{claim * self.optimal}{under})"

@@ -12,22 +12,34 @@ from graphcert.files.paths import FilePath, naming
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_numbers
 from graphcert.graphs.graph import Graph, GraphLike
+from graphcert.problems.pairs import Constraints, Pairs, constraints_on
 from graphcert.programs import PROGRAMS, Program, load
 from graphcert.proofs.format import Proof, number, read
 from graphcert.proofs.identity import Fingerprints, stored_names
 from graphcert.proofs.verify import subgraph
 from graphcert.proofs.verify.arithmetic import Rejected, nearest, require, rounded_down, rounded_up
 from graphcert.proofs.verify.conclusion import Conclusion
+from graphcert.proofs.verify.pairs import constraints, require_allowed, stated_constraints
 from graphcert.proofs.verify.verdict import Verdict
 
 
 @one_blas_thread
-def verify(path: FilePath, graph: GraphLike = None, *, signal: NodeValues = None) -> Verdict:
+def verify(
+    path: FilePath,
+    graph: GraphLike = None,
+    *,
+    signal: NodeValues = None,
+    must_link: Pairs = None,
+    cannot_link: Pairs = None,
+    fixed: NodeValues = None,
+) -> Verdict:
     """Check a proof with no solver and no trust in floating point.
 
     Args:
         graph: A graph, or its file, that the proof must be about.
         signal: For a subgraph proof, the values at the nodes that it must be about.
+        must_link, cannot_link, fixed: If any is given, the proof must be under just these
+            constraints. `must_link=[]` asks that it be under none.
 
     Returns:
         What was proved, and for which graph. It is false, with a `reason`, if the proof fails.
@@ -38,15 +50,30 @@ def verify(path: FilePath, graph: GraphLike = None, *, signal: NodeValues = None
     given = None if graph is None else as_graph(graph)
     with naming(path):
         proof = read(Path(path).expanduser())
-        return judged(proof, given, signal)
+    known = None
+    if any(part is not None for part in (must_link, cannot_link, fixed)):
+        nodes = given or Graph.from_edges(proof.nodes, [], [])
+        known = nodes, constraints_on(nodes, must_link, cannot_link, fixed)
+    with naming(path):
+        return judged(proof, given, signal, known)
 
 
 # An overflow leaves a number that fails its test, or is refused as too large.
 @np.errstate(all="ignore")
 def conclusion_of(proof: Proof) -> Conclusion:
     """What the evidence proves, whatever the file claims."""
-    found: Conclusion = load(_program(proof).verifier)(proof)
+    program = _program(proof)
+    if _is_constrained(proof):
+        if program.variable != "Y":
+            raise InputError("Only a clustering can be under constraints on pairs of nodes.")
+        if "labels" in proof.arrays:
+            require_allowed(proof, proof.positions("labels", proof.n, least=-1))
+    found: Conclusion = load(program.verifier)(proof)
     return found
+
+
+def _is_constrained(proof: Proof) -> bool:
+    return any(part is not None for part in constraints(proof))
 
 
 def _program(proof: Proof) -> Program:
@@ -55,16 +82,25 @@ def _program(proof: Proof) -> Program:
     return PROGRAMS[proof.problem]
 
 
-def judged(proof: Proof, graph: Graph | None = None, signal: NodeValues = None) -> Verdict:
-    """The verdict on a proof that has been read."""
+def judged(
+    proof: Proof,
+    graph: Graph | None = None,
+    signal: NodeValues = None,
+    known: tuple[Graph, Constraints] | None = None,
+) -> Verdict:
+    """The verdict on a proof that has been read. `known` holds constraints on a graph's rows."""
     edges, fingerprints = proof.edges(), Fingerprints(proof.nodes)
     verdict = Verdict(
-        n_nodes=proof.n, n_edges=len(edges[0]), fingerprint=fingerprints.of_graph(*edges)
+        n_nodes=proof.n,
+        n_edges=len(edges[0]),
+        directed=proof.directed,
+        fingerprint=fingerprints.of_graph(*edges, proof.directed),
     )
     try:
         require(verdict.fingerprint == proof.fingerprint, "its graph is not the one that it names")
         compared = [] if graph is None else [_compare_graph(proof, graph, verdict.fingerprint)]
         compared += [] if signal is None else [_compare_signal(proof, signal)]
+        compared += [] if known is None else [_compare_constraints(proof, *known)]
         found = conclusion_of(proof)
         _require_claim(proof, found)
         return _with_conclusion(
@@ -91,6 +127,8 @@ def _with_conclusion(
     elif found.value is not None:
         labels = dict(zip(proof.nodes, proof.vector("labels").tolist(), strict=True))
         verdict = replace(verdict, labels=labels)
+    if _is_constrained(proof):
+        verdict = replace(verdict, **stated_constraints(proof))
     return replace(
         verdict,
         valid=True,
@@ -106,26 +144,51 @@ def _with_conclusion(
     )
 
 
-def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
+def _names_with_added(proof: Proof, graph: Graph) -> list[str | int]:
     """An edge list cannot hold a node without edges, so the proof may have more of those."""
     names = stored_names(graph.nodes)
     known = set(map(str, names))
-    added = [name for name in proof.nodes if str(name) not in known]
-    ignored = graph.is_weighted and not _program(proof).uses_edge_weights
-    weights = np.ones(graph.n_edges) if ignored else graph.weights
+    return [*names, *(name for name in proof.nodes if str(name) not in known)]
+
+
+def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
+    names, uses_weights = _names_with_added(proof, graph), _program(proof).uses_edge_weights
+    simplified = graph.arcs is not None and not proof.keeps_graph_as_given
+    graph = graph.simple() if simplified else graph
+    i, j, weights = graph.edges_as_given()
+    ignored = graph.is_weighted and not uses_weights and not graph.is_signed
+    weights = np.ones(len(i)) if ignored else weights
     cap = proof.positive("weight_cap") if "weight_cap" in proof.parameters else None
-    weights = weights if cap is None else np.minimum(weights, cap)
+    weights = weights if cap is None else np.clip(weights, -cap, cap)
     require(
-        Fingerprints([*names, *added]).of_graph(*graph.edges, weights) == fingerprint,
+        Fingerprints(names).of_graph(i, j, weights, graph.directed) == fingerprint,
         f"it is about another graph: the one given has {counted(graph.n_nodes, 'node')} and "
-        f"{counted(graph.n_edges, 'edge')}, and they differ in names, edges or weights",
+        f"{counted(len(i), 'directed edge' if graph.directed else 'edge')}, and they differ in "
+        "names, edges or weights",
     )
+    if proof.parameters.get("model") == "barber" and graph.sides is not None:
+        stored = dict(zip(map(str, proof.nodes), proof.vector("sides", proof.n) == 0, strict=True))
+        agree = np.array([stored[str(name)] for name in names])[i] == (graph.sides[i] == 0)
+        require(agree.all() or not agree.any(), "it puts the graph's nodes on other sides")
+    added = len(names) - graph.n_nodes
     return (
         "It is the graph that was given"
-        + f", with {counted(len(added), 'more node')} that no edge mentions" * bool(added)
+        + f", with {counted(added, 'more node')} that no edge mentions" * bool(added)
+        + ", but without its directions, self-loops and repeated edges" * simplified
         + ("" if cap is None else f", with its weights capped at {cap:g}")
         + ("; this program ignores edge weights." if ignored else ".")
     )
+
+
+def _compare_constraints(proof: Proof, graph: Graph, given: Constraints) -> str:
+    names = _names_with_added(proof, graph)
+    together = np.append(given.groups(graph.n_nodes), np.arange(graph.n_nodes, len(names)))
+    require(
+        Fingerprints(names).of_constraints(together, given.apart)
+        == Fingerprints(proof.nodes).of_constraints(*constraints(proof)),
+        "it is under other constraints than those given",
+    )
+    return "It is under the constraints that were given." if given else "It has no constraints."
 
 
 def _compare_signal(proof: Proof, signal: NodeValues) -> str:

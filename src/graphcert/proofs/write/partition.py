@@ -8,6 +8,7 @@ from scipy.linalg import eigvalsh
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert.certificates.closed_form.partition import certify_partition, cluster_links
+from graphcert.certificates.merging import first_nodes, merged_clusters, merged_dual
 from graphcert.certificates.partition.cluster_dual import ClusterDual
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
@@ -32,7 +33,11 @@ def drafts(problem: PartitionProblem, bracket: Bracket | None, result: Any) -> I
     point = result.primal if isinstance(result, Bracket) else result.clusters
     dual = None if bracket is None else bracket.dual
     answer = _answer(problem, point)
-    duals = _duals(problem, dual, answer.get("labels"), bracket)
+    labels = answer.get("labels")
+    if problem.together is None or isinstance(dual, ClusterDual):
+        duals = _duals(problem, dual, labels, bracket)
+    else:
+        duals = _merged_duals(problem, dual, labels, bracket)
     return with_answer(duals, answer, problem, result)
 
 
@@ -41,16 +46,30 @@ def _answer(problem: PartitionProblem, point: Any) -> Parts:
         return {"labels": problem.partition(point).labels}
     n = problem.graph.n_nodes
     Y = np.maximum(point.matrix(), 0) * (1 - 4 * cholesky_margin(n, n))
-    np.fill_diagonal(Y, 1)
+    groups = problem.constraints.groups(n)
+    Y[groups[:, None] == groups] = 1
     return {"Y": lower_triangle(Y)}
+
+
+def _merged_duals(
+    problem: PartitionProblem, dual: Any, labels: Ints | None, bracket: Bracket | None
+) -> Iterator[Draft]:
+    """The evidence for the problem in which each group of nodes that must link is one node."""
+    if isinstance(dual, Clusters):
+        dual = merged_clusters(problem, dual)
+    elif dual is not None:
+        dual = merged_dual(problem, dual)
+    labels = None if labels is None else labels[first_nodes(problem)]
+    for draft in _duals(problem.merged, dual, labels, bracket):
+        yield draft._replace(parameters=draft.parameters | {"merged": True})
 
 
 def _duals(
     problem: PartitionProblem, dual: Any, labels: Ints | None, bracket: Bracket | None
 ) -> Iterator[Draft]:
     if isinstance(dual, Clusters):
-        # A node of weight 0 has a zero row, which the verifier can handle only in a group of one.
-        groups = problem.partition(np.where(problem.node_weights > 0, dual.labels, -1))
+        # The verifier can handle a zero row of B only in a group of one.
+        groups = problem.partition(np.where(problem.strengths > 0, dual.labels, -1))
         yield Draft("closed-form", {"groups": groups.labels}, {})
         # The exact closed form fails on a tie, but the same dual point still gives a bracket.
         if problem.graph.n_nodes <= MAX_CHOLESKY_NODES:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from graphcert._support.blas import one_blas_thread
 from graphcert._support.errors import InputError
 from graphcert.files.paths import FilePath
@@ -53,21 +51,27 @@ def proof_of(result: Any) -> Proof:
         raise InputError("A proof file cannot hold added constraints, so no proof was saved.")
     cap = getattr(result, "weight_cap", None)
     graph, names = problem.graph, stored_names(problem.graph.nodes)
-    i, j = graph.edges
-    edges: Parts = {"sources": i, "targets": j}
-    weights = graph.weights if graph.is_weighted else np.ones(graph.n_edges)
-    edges |= {"weights": weights} if graph.is_weighted else {}
-    fingerprint = Fingerprints(names).of_graph(i, j, weights)
+    i, j, weights = graph.edges_as_given()
+    posed: Parts = {"sources": i, "targets": j}
+    posed |= {"weights": weights} if (weights != 1).any() else {}
+    if graph.sides is not None and problem.parameters.get("model") == "barber":
+        posed["sides"] = graph.sides
+    for name in ("together", "apart"):
+        if (constraint := getattr(problem, name, None)) is not None:
+            posed[name] = constraint.ravel()
+    settings = {} if cap is None else {"weight_cap": cap}
+    settings |= {"directed": True} if graph.directed else {}
+    fingerprint = Fingerprints(names).of_graph(i, j, weights, graph.directed)
     failure: object = "its labels are not shown to be optimal"
     for draft in load(PROGRAMS[problem.kind].evidence)(problem, bracket, result):
         proof = Proof(
             problem=problem.kind,
-            parameters=draft.parameters | ({} if cap is None else {"weight_cap": cap}),
+            parameters=draft.parameters | settings,
             evidence=draft.evidence,
             claim={},
             fingerprint=fingerprint,
             nodes=names,
-            arrays=edges | draft.arrays,
+            arrays=posed | draft.arrays,
         )
         try:
             found = conclusion_of(proof)

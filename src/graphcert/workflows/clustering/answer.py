@@ -8,6 +8,7 @@ import numpy as np
 
 from graphcert._support.arrays import Ints
 from graphcert.graphs.node_order import NodeOrder
+from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size, reordered
 from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Solution
@@ -40,6 +41,8 @@ def result_fields(
     if solution is not None:
         primal, dual = (reordered(part, order.places) for part in (solution.primal, solution.dual))
         posed = solution.problem.on_graph(problem.graph)
+        if isinstance(posed, PartitionProblem) and isinstance(problem, PartitionProblem):
+            posed = posed.under(problem.constraints)
         solution = replace(solution, problem=posed, primal=primal, dual=dual)
     return {
         "graph": problem.graph,

@@ -1,20 +1,23 @@
 """`cluster`: order the nodes, select labels, prove what can be proved, and build the result."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from graphcert._support.arrays import Ints
 from graphcert._support.blas import one_blas_thread
 from graphcert._support.deadline import Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.interrupts import Interrupted, finished
 from graphcert._support.text import counted
 from graphcert.graph_input import as_graph
+from graphcert.graphs.align import OUTLIER, NodeValues
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.node_order import NodeOrder
+from graphcert.problems.models import valid_model
+from graphcert.problems.pairs import Pairs, constraints_on, known_labels, partial_labels
 from graphcert.problems.partition import Model, PartitionProblem
-from graphcert.problems.points import Clusters
 from graphcert.solvers.driver import Callback
 from graphcert.solvers.leiden.levels import SIZE
 from graphcert.solvers.leiden.runs import Partition
@@ -23,8 +26,9 @@ from graphcert.solvers.selection.choice import select
 from graphcert.solvers.selection.outcome import Choice
 from graphcert.solvers.selection.weight_cap import capped, choose_cap
 from graphcert.workflows.clustering.answer import result_fields
+from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.proving import Prover
-from graphcert.workflows.clustering.request import Request
+from graphcert.workflows.clustering.request import Request, with_threshold
 from graphcert.workflows.clustering.result import ClusterResult
 
 Program: TypeAlias = Literal["auto", "psd", "nuclear"]
@@ -38,7 +42,14 @@ def cluster(
     program: Program = "auto",
     model: Model | None = None,
     resolution: float | None = None,
+    threshold: float | None = None,
     weight_cap: float | None = None,
+    must_link: Pairs = None,
+    cannot_link: Pairs = None,
+    fixed: NodeValues = None,
+    start: NodeValues = None,
+    pair_weights: Any = None,
+    unobserved: Pairs = None,
     bound: bool = True,
     solver: str | None = None,
     seed: int = 0,
@@ -57,10 +68,24 @@ def cluster(
         n_clusters: Met exactly, or refused with the reason.
         program: "auto" tries the closed form, then cuts and branching for about 10 s at most.
             "psd" is the plain semidefinite tightening, and "nuclear" is program (2).
-        model: "modularity", which allows for uneven degrees, or "planted".
-        resolution: As in `PartitionProblem`. Given without a model, it is modularity's.
+        model: "modularity", which allows for uneven degrees; "barber", its form for two-mode
+            graphs; "planted"; or "correlation", the default where weights are negative.
+        resolution: As in `PartitionProblem`. Given without a model, it is that of the graph's
+            default model.
+        threshold: For the model "correlation", which it implies: the weight above which a pair
+            of nodes gains by sharing a cluster. The default is 0.
         weight_cap: Heavier edges count as this much. By default very skewed weights are capped,
             unless a resolution is given; `math.inf` keeps them as they are.
+        must_link, cannot_link: Pairs of nodes that must, or cannot, share a cluster: a list, an
+            array or a table of two columns, or its path. The proof is about the clusterings that
+            meet them.
+        fixed: Labels for some nodes, as a dict, sets of nodes, a table's path, or an array with −1
+            or a blank for the others. Nodes with one label share a cluster, and no others do.
+        start: Labels in the same forms, from which the search also starts. They bind nothing.
+        pair_weights: For program (2), how much each pair counts: an n×n matrix or mask, a dict from
+            pairs of nodes to weights, or a file of pairs with weights. A pair not listed counts 1.
+        unobserved: For program (2), pairs of nodes that cost nothing either way, given as
+            `must_link` is.
         bound: If False, only a quick search is run and the status is "unproved".
         solver: The solver of the bound. One that is named is run even if a certificate would do.
         time_limit: Seconds. The proof goes on until it is certified or they are up; `math.inf`
@@ -69,6 +94,11 @@ def cluster(
     """
     if program not in get_args(Program):
         raise InputError(f"The program must be 'auto', 'psd' or 'nuclear', not {program!r}.")
+    if program != "nuclear" and not (pair_weights is None and unobserved is None):
+        raise InputError("pair_weights and unobserved belong to the program 'nuclear'.")
+    if program == "nuclear" and weight_cap is not None:
+        raise InputError("The program 'nuclear' ignores weights, so it takes no weight cap.")
+    model, resolution = with_threshold(model, resolution, threshold)
     request = Request(
         n_clusters=n_clusters,
         model=model,
@@ -80,29 +110,59 @@ def cluster(
         cuts=program == "auto",
         solver=solver,
         callback=callback,
+        pair_weights=pair_weights,
+        unobserved=unobserved,
     )
-    if program == "nuclear":
-        from graphcert.workflows.clustering.nuclear import cluster_nuclear
-
-        if weight_cap is not None:
-            raise InputError("The program 'nuclear' ignores weights, so it takes no weight cap.")
-        return cluster_nuclear(as_graph(graph), request)
-    request.check_solver("partition")
+    if program != "nuclear":
+        request.check_solver("partition")
     graph = as_graph(graph)
-    order = NodeOrder(graph)
-    cap = _weight_cap(order.graph, request)
-    return finished(
-        lambda: _select_and_prove(capped(order.graph, cap), request),
-        lambda found: _result(graph, order, cap, *found),
+    known = {} if fixed is None else known_labels(graph, fixed, "the fixed labels")
+    request = replace(
+        request,
+        constraints=constraints_on(graph, must_link, cannot_link, known or None),
+        start=None if start is None else _start(graph, start),
     )
+    run = _cluster_nuclear if program == "nuclear" else cluster_as_requested
+    if not known:
+        return run(graph, request)
+    return finished(lambda: run(graph, request), lambda result: replace(result, fixed=known))
+
+
+@one_blas_thread
+def cluster_as_requested(graph: Graph, request: Request) -> ClusterResult:
+    """`cluster` under the partition models, once its arguments have been read."""
+    valid_model(graph, request.model)
+    order, ordered, in_order = in_structural_order(graph, request)
+    cap = _weight_cap(ordered, request)
+    return finished(
+        lambda: _select_and_prove(capped(ordered, cap), in_order),
+        lambda found: _result(graph, request, order, cap, *found),
+    )
+
+
+def _cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
+    """Program (2) takes the simple graph. The result's modularity is that of the one given."""
+    from graphcert.workflows.clustering.nuclear import cluster_nuclear
+
+    graph.refuse_negative_weights("The program 'nuclear'")
+    return finished(
+        lambda: cluster_nuclear(graph.simple(), request),
+        lambda result: replace(result, graph=graph) if graph.arcs is not None else result,
+    )
+
+
+def _start(graph: Graph, labels: NodeValues) -> Ints:
+    """A node without a label starts alone."""
+    z = partial_labels(graph, labels, "the start")[0]
+    return np.where(z == OUTLIER, z.max() + np.cumsum(z == OUTLIER), z)
 
 
 def _weight_cap(graph: Graph, request: Request) -> float | None:
     """The cap that was given or chosen, or None if it would change no weight."""
     if request.weight_cap is not None:
-        heaviest = graph.adjacency.data.max(initial=0)
+        heaviest = np.abs(graph.edges_as_given()[2]).max(initial=0)
         return float(request.weight_cap) if request.weight_cap < heaviest else None
-    if request.resolution is not None:
+    if request.resolution is not None or request.model == "correlation":
         return None
     return choose_cap(graph, request.seed, request.deadline.share(1 / 4))
 
@@ -115,12 +175,13 @@ def _select_and_prove(graph: Graph, request: Request) -> tuple[Choice, Prover]:
         budgets = search_budgets(graph)
     else:
         # The planted model is worth trying only for its proofs.
-        searching = replace(request, model=request.model or "modularity")
+        searching = replace(request, model=valid_model(graph, request.model))
         budgets = [labels_only_budget(request.n_clusters)]
 
     def with_prover(choice: Choice) -> tuple[Choice, Prover]:
         problem = PartitionProblem(graph, choice.model, choice.resolution)
-        return choice, Prover(problem, Clusters(choice.partition.labels), request, choice.value)
+        problem = problem.under(request.constraints)
+        return choice, Prover(problem, choice.partition, request, choice.value)
 
     found: tuple[Choice, Prover] | None = None
     try:
@@ -150,11 +211,18 @@ def _select_and_prove(graph: Graph, request: Request) -> tuple[Choice, Prover]:
 
 
 def _result(
-    graph: Graph, order: NodeOrder, cap: float | None, choice: Choice, prover: Prover
+    graph: Graph,
+    request: Request,
+    order: NodeOrder,
+    cap: float | None,
+    choice: Choice,
+    prover: Prover,
 ) -> ClusterResult:
     problem = PartitionProblem(capped(graph, cap), choice.model, choice.resolution)
-    rules = _weight_rules(graph, cap, prover.request)
-    rules += _component_rules(choice.components, prover.request.n_clusters)
+    problem = problem.under(request.constraints)
+    rules = _weight_rules(graph, cap, request)
+    if not (graph.is_signed or request.constraints):
+        rules += _component_rules(choice.components, request.n_clusters)
     remarks = [choice.reason] + ([] if choice.unstructured else prover.caveats())
     fields = result_fields(problem, order, prover.answer, remarks, rules)
     fields["graph"] = graph
@@ -165,18 +233,21 @@ def _result(
         evidence=choice.evidence,
         null_test=choice.null_test,
         weight_cap=cap,
-        seed=prover.request.seed,
+        seed=request.seed,
     )
 
 
 def _weight_rules(graph: Graph, cap: float | None, request: Request) -> list[str]:
+    if graph.is_signed:
+        return ["Edge weights are signed: a positive edge binds, and a negative one repels."]
     if not graph.is_weighted:
         return []
     rules = ["Edge weights are taken as strengths: a heavier edge binds more."]
     if cap is not None and request.weight_cap is None:
-        heavier = int(np.count_nonzero(graph.adjacency.data > cap)) // 2
-        change = f"capped at {cap:.4g}, which lowers {heavier:,} of {graph.n_edges:,}"
-        if cap == graph.adjacency.data.min():
+        weights = graph.edges_as_given()[2]
+        heavier = int(np.count_nonzero(weights > cap))
+        change = f"capped at {cap:.4g}, which lowers {heavier:,} of {len(weights):,}"
+        if cap == weights.min():
             change = f"capped at the lightest, {cap:.4g}, which makes all edges count alike"
         rules.append(
             f"The weights are very skewed, and the clusters are clearer with them {change}. "

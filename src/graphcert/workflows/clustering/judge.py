@@ -1,25 +1,29 @@
 """`judge`: say how good a partition from elsewhere is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from graphcert._support.arrays import Ints
 from graphcert._support.blas import one_blas_thread
 from graphcert._support.deadline import Deadline
+from graphcert._support.errors import InputError
 from graphcert._support.interrupts import Interrupted, finished
-from graphcert._support.text import counted
+from graphcert._support.text import counted, quoted
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import OUTLIER, NodeValues, node_labels
-from graphcert.graphs.graph import GraphLike
-from graphcert.graphs.node_order import NodeOrder
+from graphcert.graphs.graph import Graph, GraphLike
+from graphcert.problems.models import valid_model
+from graphcert.problems.pairs import Constraints, Pairs, constraints_on
 from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.solvers.driver import Callback
 from graphcert.solvers.leiden import Objective, search
 from graphcert.solvers.selection.resolution_search import fitted_problems
 from graphcert.workflows.clustering.answer import Answer, result_fields
+from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.proving import Prover
-from graphcert.workflows.clustering.request import Request
+from graphcert.workflows.clustering.request import Request, with_threshold
 from graphcert.workflows.clustering.result import ClusterResult
 from graphcert.workflows.clustering.summary import cluster_names
 
@@ -75,6 +79,10 @@ def judge(
     *,
     model: Model | None = None,
     resolution: float | None = None,
+    threshold: float | None = None,
+    must_link: Pairs = None,
+    cannot_link: Pairs = None,
+    fixed: NodeValues = None,
     bound: bool = True,
     solver: str | None = None,
     seed: int = 0,
@@ -83,15 +91,17 @@ def judge(
 ) -> Judgement:
     """Say whether labels are optimal, how far from it they can be, and offer better ones.
 
-    The objective is plain modularity, which other tools maximise, unless another is given. Labels
-    that nothing found beats there, but that the closed form cannot prove, are also tried under the
-    objectives fitted to them; the result names the one that it speaks of.
+    The objective is plain modularity, which other tools maximise, unless another is given or the
+    graph is two-mode or signed. Labels that nothing found beats there, but that the closed form
+    cannot prove, are also tried under the objectives fitted to them; the result names the one that
+    it speaks of. Labels that break a constraint are refused.
 
     Args:
         labels: A label for each node, by position or by name; or sets of nodes; or an igraph
             clustering. A node labelled −1 is a cluster of its own.
         bound: If False, only look for better labels. The other arguments are `cluster`'s.
     """
+    model, resolution = with_threshold(model, resolution, threshold)
     request = Request(
         model=model,
         resolution=resolution,
@@ -106,12 +116,16 @@ def judge(
     numbers = node_labels(graph, labels)
     alone = int((numbers == OUTLIER).sum())
     rules = [f"The label −1 puts a node in a cluster of its own: {counted(alone, 'node')}."][:alone]
-    order = NodeOrder(graph)
-    problem = PartitionProblem(order.graph, model or "modularity", resolution)
+    constraints = constraints_on(graph, must_link, cannot_link, fixed)
+    valid_model(graph, model)
+    order, ordered, request = in_structural_order(graph, replace(request, constraints=constraints))
+    problem = PartitionProblem(ordered, model, resolution).under(request.constraints)
     clusters = problem.partition(by_falling_size(order.ordered(numbers)))
+    _require_allowed(graph, constraints, order.restored(clusters.labels))
 
     def judgement(prover: Prover) -> Judgement:
         judged = PartitionProblem(graph, prover.problem.model, prover.problem.resolution)
+        judged = judged.under(constraints)
         remarks = [FITTED] * (prover.problem is not problem) + prover.caveats()
         best = result_fields(judged, order, prover.answer, remarks, rules)
         fields, better = best, None
@@ -125,21 +139,33 @@ def judge(
     return finished(lambda: _challenged(problem, clusters, request), judgement)
 
 
+def _require_allowed(graph: Graph, constraints: Constraints, labels: Ints) -> None:
+    faults = ("part {} and {}, which must link", "join {} and {}, which cannot link")
+    for pairs, fault in zip(constraints.broken_by(labels), faults, strict=True):
+        if len(pairs):
+            names = (quoted(graph.nodes[i]) for i in pairs[0].tolist())
+            raise InputError(f"The labels {fault.format(*names)}.")
+
+
 def _challenged(problem: PartitionProblem, clusters: Clusters, request: Request) -> Prover:
     """Try to prove the labels, then to beat them, then to bound whatever is best."""
     prover = Prover(problem, clusters, request, problem.objective(clusters))
     closed_form = request.bound and request.solver is None
+    is_plain = problem.arcs is problem.graph.adjacency and problem.model == "modularity"
+    may_fit = is_plain and request.model is None and request.resolution is None
     try:
         if closed_form and prover.try_closed_form():
             return prover
-        objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
+        objective = Objective.of(problem)
         found = search(objective, request.seed, start=clusters.labels, deadline=request.deadline)
         if prover.offer(Clusters(found)):
             if closed_form and prover.try_closed_form():
                 return prover
-        elif closed_form and request.model is None and request.resolution is None:
+        elif closed_form and may_fit:
             for fitted in fitted_problems(problem.graph, clusters.labels):
-                other = Prover(fitted, clusters, request, fitted.objective(clusters))
+                other = Prover(
+                    fitted.under(problem.constraints), clusters, request, fitted.objective(clusters)
+                )
                 if other.try_closed_form():
                     return other
         if request.bound and not request.deadline.has_passed():

@@ -57,6 +57,7 @@ class Prover:
         """Take these labels if they are better, and say whether they were."""
         value = self.problem.objective(clusters)
         better = value - self.answer.value > 2 * self.problem.rounding
+        better = better and self.problem.allows(clusters)
         if better := better and self.request.n_clusters in (None, len(clusters.sizes)):
             self.answer = Answer(clusters, value, self.answer.solution)
         return better
@@ -119,9 +120,7 @@ class Prover:
         # Loads the kernels, which a run that the closed form settles is spared.
         from graphcert.solvers.cuts.work import is_within_reach
 
-        problem = BestPartitionProblem(
-            self.problem.graph, self.problem.model, self.problem.resolution, max_clusters
-        )
+        problem = BestPartitionProblem.like(self.problem, max_clusters=max_clusters)
         if not is_within_reach(problem, options["work"] or self.request.deadline.seconds_left):
             return False
 
@@ -183,7 +182,7 @@ class Prover:
         problem, solution = self.problem, self.answer.solution
         seed, n_clusters = self.request.seed, self.request.n_clusters
         assert solution is not None
-        objective = Objective(problem.graph.adjacency, problem.node_weights, problem.penalty)
+        objective = Objective.of(problem)
         if isinstance(solution.primal, Clusters):
             if solution.value <= self.answer.value:
                 return False
@@ -199,9 +198,10 @@ class Prover:
 
 def _is_connected(problem: BestPartitionProblem, clusters: Clusters) -> bool:
     """Whether each cluster is. Only a limit on their number can make the best ones fall apart."""
-    if problem.max_clusters is None:
+    # The camps of a signed graph need not be connected.
+    if problem.max_clusters is None or problem.graph.is_signed:
         return True
-    pieces = Leiden(problem.graph.adjacency, problem.node_weights).partition(clusters.labels)
+    pieces = Leiden.of(Objective.of(problem)).partition(clusters.labels)
     return pieces.n_clusters == len(clusters.sizes)
 
 

@@ -2,24 +2,28 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from graphcert._support.arrays import Floats, frozen
+from graphcert._support.deadline import Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.figures import at_least, at_most
-from graphcert._support.text import counted, listed
+from graphcert._support.text import constraints_in_words, counted, listed
 from graphcert.graphs.align import OUTLIER
 from graphcert.graphs.graph import Graph
+from graphcert.problems.models import MODULARITIES
+from graphcert.problems.pairs import Constraints
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Solution
 from graphcert.solvers.selection.null_test import NullTest
 from graphcert.solvers.selection.profile import NO_PROFILE, Profile
+from graphcert.workflows.clustering.request import Request
 from graphcert.workflows.clustering.summary import ClusterRow, cluster_rows, firmness
 from graphcert.workflows.result import Group, Result
 
@@ -41,10 +45,12 @@ class ClusterResult(Result):
         unstructured: Whether no clusters beyond chance were found. `clusters` are the components.
         profile: The resolutions that were compared, if one was chosen.
         evidence: How much better than chance the clusters are: the bits by which they shorten the
-            graph's description. None from `judge` and program (2).
+            graph's description. None from `judge`, program (2) and the correlation model, and where
+            constraints changed the clusters.
         null_test: The comparison with rewired copies, if `evidence` was too weak to decide.
         weight_cap: The weight to which heavier edges were lowered in `problem`, if any were.
         cluster_names: What the clusters are called in the labels given to `judge`.
+        fixed: The labels that were fixed, by node.
         seed: The seed of the search, which `at` uses again.
         remarks: Further sentences for `explain`.
         notes: The rules that were applied to the input.
@@ -62,6 +68,7 @@ class ClusterResult(Result):
     null_test: NullTest | None = None
     weight_cap: float | None = None
     cluster_names: tuple[str, ...] = ()
+    fixed: Mapping[Hashable, Hashable] = field(default_factory=dict)
     seed: int = 0
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -70,6 +77,13 @@ class ClusterResult(Result):
     def labels(self) -> dict[Hashable, int]:
         """Each node's cluster, from 0 by falling size. Only program (2) has outliers, −1."""
         return dict(zip(self.graph.nodes, self.clusters.labels.tolist(), strict=True))
+
+    @cached_property
+    def fixed_labels(self) -> dict[int, Hashable]:
+        """For each cluster that holds nodes with a fixed label, that label."""
+        return dict(
+            sorted({self.labels[node]: label for node, label in self.fixed.items()}.items())
+        )
 
     @property
     def objective(self) -> str:
@@ -128,21 +142,30 @@ class ClusterResult(Result):
 
     @cached_property
     def modularity(self) -> float:
-        """The ordinary modularity, at resolution 1, of the graph as given. Outliers stand alone."""
+        """The ordinary modularity, at resolution 1, of the graph as given. Outliers stand alone.
+
+        Directions, self-loops and repeated edges count as in NetworkX and igraph, where the graph
+        has kept them. A signed graph has no modularity, so this is NaN.
+        """
+        if self.graph.is_signed:
+            return math.nan
         ordinary = PartitionProblem(self.graph, "modularity")
         return ordinary.objective(self.clusters) / (ordinary.total_weight or 1)
 
     @property
     def modularity_bound(self) -> float | None:
-        """The `modularity` that no clustering can beat, if that is the objective; else None."""
+        """The `modularity` that no clustering can beat, if that is the objective; else None.
+
+        Under constraints, this is about the clusterings that meet them.
+        """
         ordinary = self.parameters == {"model": "modularity", "resolution": 1}
         return self.scaled_bound if ordinary and not self.unstructured else None
 
     @property
     def scaled_value(self) -> float | None:
-        """`value` over twice the edges' weight: the modularity at the objective's own resolution.
+        """`value` over the total weight: the modularity at the objective's own resolution.
 
-        None if the objective is not a modularity.
+        Under the model "barber" it is Barber's. None if the objective is not a modularity.
         """
         return self._scaled(self.value)
 
@@ -152,9 +175,13 @@ class ClusterResult(Result):
         return self._scaled(self.bound)
 
     def _scaled(self, score: float) -> float | None:
-        if self.parameters.get("model") != "modularity":
+        if not isinstance(self.problem, PartitionProblem) or self.problem.model not in MODULARITIES:
             return None
-        return score / (float(self.problem.graph.degrees.sum()) or 1)
+        return score / (self.problem.total_weight or 1)
+
+    @property
+    def _constraints(self) -> Constraints:
+        return getattr(self.problem, "constraints", Constraints())
 
     @cached_property
     def firmness(self) -> Floats:
@@ -180,25 +207,26 @@ class ClusterResult(Result):
     def at(
         self, resolution: float, *, bound: bool | None = None, time_limit: float | None = None
     ) -> "ClusterResult":
-        """Cluster again at another resolution, with the same model, weights and seed.
+        """Cluster again at another resolution, with the same model, weights, constraints and seed.
 
         Args:
             bound: Whether to prove anything; by default, unless this result is "unproved".
         """
-        from graphcert.workflows.clustering.cluster import cluster
+        from graphcert.workflows.clustering.cluster import cluster_as_requested
 
         if not isinstance(self.problem, PartitionProblem):
             raise InputError("The program 'nuclear' has no resolution.")
-        other = cluster(
-            self.graph,
+        request = Request(
             model=self.problem.model,
             resolution=resolution,
             weight_cap=self.weight_cap,
             bound=self.status != "unproved" if bound is None else bound,
             seed=self.seed,
-            time_limit=time_limit,
+            deadline=Deadline(time_limit),
+            constraints=self.problem.constraints,
         )
-        return replace(other, profile=Profile(self.profile.levels))
+        other = cluster_as_requested(self.graph, request)
+        return replace(other, profile=Profile(self.profile.levels), fixed=self.fixed)
 
     @property
     def _is_proved(self) -> bool:
@@ -217,7 +245,11 @@ class ClusterResult(Result):
         facts = {"Status": self.status, "Clusters": count}
         if outliers := np.count_nonzero(self.clusters.labels == OUTLIER):
             facts["Outliers"] = f"{outliers:,}"
-        if not self.unstructured:
+        if self._constraints:
+            sizes = np.bincount(self._constraints.groups(self.graph.n_nodes))
+            n_apart = 0 if self._constraints.apart is None else len(self._constraints.apart)
+            facts["Constraints"] = constraints_in_words(sizes[sizes > 1].tolist(), n_apart)
+        if not (self.unstructured or self.graph.is_signed):
             facts["Modularity"] = self._shown_modularity()
         if against_chance := self._against_chance():
             facts["Against chance"] = against_chance
@@ -255,7 +287,36 @@ class ClusterResult(Result):
 
     def explain(self) -> str:
         sentences = [self._claim(), self._verdict(), self._basis(), *self.remarks, self._levels()]
+        sentences += [self._model_in_words(), self._simplifications()]
         return " ".join(filter(None, [*sentences, _NOT_THE_TRUTH if self.solution else ""]))
+
+    def _model_in_words(self) -> str:
+        """What the less usual objectives count."""
+        model = self.parameters.get("model")
+        if model == "barber":
+            return (
+                "The graph is two-mode, so the objective is Barber's modularity, which expects "
+                "edges only between the sides; the model 'modularity' is the ordinary one."
+            )
+        if model != "correlation":
+            return ""
+        counts = "The score adds up the weights inside clusters, each pair in both orders"
+        if self.parameters["resolution"]:
+            return f"{counts}, less the threshold for each."
+        return f"{counts}." + (not self.graph.is_signed) * (
+            " No weight is negative, so it takes a threshold to part connected nodes."
+        )
+
+    def _simplifications(self) -> str:
+        notes = self.problem.graph.simplifications
+        if self.parameters.get("model") == "correlation":
+            # No self-loop counts there, and every correlation matrix has them.
+            notes = tuple(note for note in notes if "self-loop" not in note)
+        return (
+            " ".join(["All this is about the graph after it was simplified:", *notes])
+            if notes
+            else ""
+        )
 
     def _levels(self) -> str:
         if (other := self.profile.alternative) is None:
@@ -276,6 +337,7 @@ class ClusterResult(Result):
         better = "higher" if self.problem.maximises else "lower"
         most = getattr(self.solution and self.solution.problem, "max_clusters", None)
         rivals = "clustering" + (f" into at most {counted(most, 'cluster')}" if most else "")
+        rivals += " that meets the constraints" * bool(self._constraints)
         if self.certified:
             return f"Proved: no {rivals} has a {better} {self.objective}."
         if self.status == "unproved":
@@ -318,6 +380,8 @@ class ClusterResult(Result):
             return "Outliers"
         given = self.cluster_names[label] if self.cluster_names else str(label)
         title = f"{'Component' if self.unstructured else 'Cluster'} {label}"
+        if label in self.fixed_labels:
+            return f"{title} (fixed as {self.fixed_labels[label]})"
         return title if given == str(label) else f"{title} (labelled {given})"
 
     def _shown_row(self, label: int) -> str:
@@ -338,7 +402,10 @@ class ClusterResult(Result):
         return sets
 
     def node_columns(self) -> Mapping[str, Sequence[Any]]:
-        return {"cluster": self.clusters.labels.tolist()}
+        clusters = self.clusters.labels.tolist()
+        if not self.fixed:
+            return {"cluster": clusters}
+        return {"cluster": clusters, "fixed_label": list(map(self.fixed_labels.get, clusters))}
 
     def frame_columns(self) -> Mapping[str, Sequence[Any]]:
         return {**self.node_columns(), "firmness": self.firmness.tolist()}
@@ -354,7 +421,7 @@ class ClusterResult(Result):
             "value": self.value,
             "bound": self.bound if proved else None,
             "gap": self.gap if math.isfinite(self.gap) else None,
-            "modularity": self.modularity,
+            "modularity": None if self.graph.is_signed else self.modularity,
             "modularity_bound": self.modularity_bound if proved else None,
             "scaled_value": self.scaled_value,
             "scaled_bound": self.scaled_bound if proved else None,
@@ -363,6 +430,7 @@ class ClusterResult(Result):
             "alternative": other and other._asdict(),
             "profile": [level._asdict() for level in self.profile],
             "clusters": [row._asdict() | {"central": list(row.central)} for row in self._rows],
+            "fixed_labels": {str(k): str(label) for k, label in self.fixed_labels.items()},
             "basis": self.basis,
             "failure_probability": self.failure_probability,
             "explanation": self.explain(),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Floats, Ints, Sparse
 from graphcert._support.errors import InputError
 from graphcert.graphs.align import NodeValues, node_values
 from graphcert.graphs.graph import Graph
@@ -52,24 +52,41 @@ def cluster_names(graph: Graph, given: NodeValues, z: Ints) -> tuple[str, ...]:
 def firmness(problem: PartitionProblem, clusters: Clusters) -> Floats:
     """What the objective would lose if a node moved to its next best cluster, over its degree.
 
-    It is cut off at ±1, and is 1 for a node that has no neighbour in another cluster.
+    It is cut off at ±1, and is 1 for a node that has no neighbour in another cluster. Constraints
+    play no part, so a node that only they hold in place has a negative one.
     """
-    graph, w = problem.graph, problem.node_weights
-    clusters = problem.partition(clusters)
-    z, links = clusters.labels, sparse.coo_array(graph.adjacency @ clusters.indicator)
-    volumes, price = np.bincount(z, w), problem.penalty * w
+    A, w, v = problem.adjacency, problem.out_weights, problem.in_weights
+    clusters, loops = problem.partition(clusters), A.diagonal()
+    z, links = clusters.labels, sparse.coo_array(A @ clusters.indicator)
+    W, V = np.bincount(z, w), np.bincount(z, v)
+
+    def expected(nodes: Ints | slice, cluster: Ints) -> Floats:
+        return np.asarray(problem.penalty / 2 * (w[nodes] * V[cluster] + v[nodes] * W[cluster]))
+
     own = links.col == z[links.row]
-    staying = np.bincount(links.row[own], links.data[own], len(z)) - price * (volumes[z] - w)
+    staying = np.bincount(links.row[own], links.data[own], len(z)) - expected(slice(None), z)
+    staying -= problem.diagonal
     node, other = links.row[~own], links.col[~own]
-    moving = np.full(len(z), -np.inf)
-    np.maximum.at(moving, node, links.data[~own] - price[node] * volumes[other])
-    margin: Floats = (staying - moving) / np.where(graph.degrees > 0, graph.degrees, 1)
+    # Where all its neighbours elsewhere repel it, a node's next best cluster is one of its own.
+    moving = np.full(len(z), 0.0 if problem.graph.is_signed else -np.inf)
+    np.maximum.at(moving, node, links.data[~own] - expected(node, other))
+    degrees = problem.size_sums - loops
+    margin: Floats = (staying - moving) / np.where(degrees > 0, degrees, 1)
     return margin.clip(-1, 1)
 
 
+def _strengths(graph: Graph) -> Sparse:
+    """The positive weight between two nodes, in either direction."""
+    if graph.arcs is None:
+        return graph.positive_part().adjacency
+    both = graph.arcs + graph.arcs.T.tocsr()
+    both = sparse.csr_array(both - sparse.diags_array(both.diagonal()))
+    return sparse.csr_array(both.multiply(both > 0))
+
+
 def cluster_rows(graph: Graph, clusters: Clusters) -> list[ClusterRow]:
-    """A row for each cluster. Outliers are in none."""
-    A, z, sizes = graph.adjacency, clusters.labels, clusters.sizes
+    """A row for each cluster. Outliers are in none, and negative edges are left out."""
+    A, z, sizes = _strengths(graph), clusters.labels, clusters.sizes
     rows = np.repeat(np.arange(len(z)), np.diff(A.indptr))
     inside = (z[rows] == z[A.indices]) & (z[rows] >= 0)
     within = np.bincount(rows[inside], A.data[inside], len(z))
@@ -78,7 +95,7 @@ def cluster_rows(graph: Graph, clusters: Clusters) -> list[ClusterRow]:
         return np.bincount(z[arcs] + 1, weights, len(sizes) + 1)[1:].astype(np.float64)
 
     volumes, leaving = by_cluster(rows, A.data), by_cluster(rows[~inside], A.data[~inside])
-    smaller = np.maximum(np.minimum(volumes, graph.degrees.sum() - volumes), leaving)
+    smaller = np.maximum(np.minimum(volumes, A.data.sum() - volumes), leaving)
     conductance = leaving / np.where(leaving > 0, smaller, 1)
     density = by_cluster(rows[inside], None) / np.where(sizes > 1, sizes * (sizes - 1.0), np.nan)
 
