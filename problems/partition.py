@@ -183,6 +183,14 @@ class PartitionProblem(Problem):
         """The row sums of |A| + (A − B): the scale of each row of B, and 0 only for a zero row."""
         return frozen(self.size_sums + self.expected(np.ones(self.graph.n_nodes)))
 
+    @cached_property
+    def ceiling(self) -> float:
+        """The score of clusters that would hold all that binds, and pay for nothing else."""
+        A = self.adjacency
+        if self.model == "correlation":
+            return float(np.maximum(A.data - self.penalty, 0).sum())
+        return self.total_weight
+
     @property
     def merged(self) -> "PartitionProblem":
         """The equivalent problem whose nodes are the groups of `together`, with B′ = PᵀBP.

@@ -53,7 +53,7 @@ def _constrained(
         # Nodes that must link may join the components up.
         free = replace(free, n_clusters=None)
     try:
-        chosen = _unconstrained(graph, model, free, budget)
+        chosen = _unconstrained(graph, model, free, budget._replace(to_deadline=False))
     except Interrupted as stop:
         problem = PartitionProblem(graph, stop.result.model, stop.result.resolution)
         mended = problem.partition(wanted.constraints.imposed_on(stop.result.partition.labels))

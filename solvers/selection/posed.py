@@ -16,8 +16,8 @@ from graphcert._support.memory import require_memory
 from graphcert._support.text import counted
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size
-from graphcert.solvers.leiden import Objective, search
-from graphcert.solvers.leiden.evolution import evolve
+from graphcert.solvers.leiden import Objective
+from graphcert.solvers.leiden.evolution import Evolution
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 from graphcert.solvers.selection.budget import SearchBudget
 from graphcert.solvers.selection.outcome import Choice
@@ -96,12 +96,15 @@ def _searched(
         polished = leiden.polish(penalty, leiden.partition(start), passes, count)
         best = best if best.beats(polished, penalty, count) else polished
     yield best.labels
-    if budget.restarts:
-        seed, deadline = wanted.seed, wanted.deadline
-        labels = search(objective, seed, start=best.labels, n_clusters=count, deadline=deadline)
-        yield labels
-        if budget.thorough and count is None and objective.adjacency.data.min(initial=0) >= 0:
-            yield evolve(leiden, penalty, leiden.partition(labels), seed).labels
+    if budget.patience and (work := budget.final_work(leiden)):
+        evolution = Evolution(leiden, penalty, best, wanted.seed, count)
+        try:
+            evolution.advance(work, until_settled=True)
+        finally:
+            # Ctrl-C keeps what was gained.
+            yield evolution.best.labels
+    elif budget.restarts:
+        yield leiden.search(penalty, best, budget.restarts, count).labels
 
 
 def _with_hubs(objective: Objective, count: int) -> Objective:

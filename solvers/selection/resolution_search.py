@@ -16,7 +16,7 @@ from graphcert._support.arrays import Floats, Ints
 from graphcert.graphs.graph import Graph
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.weights import likelihood_threshold
-from graphcert.solvers.leiden.evolution import evolve
+from graphcert.solvers.leiden.evolution import Evolution
 from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 from graphcert.solvers.selection.budget import SearchBudget
@@ -167,10 +167,15 @@ class ResolutionSearch:
 
     def finish(self, resolution: float, seed: int) -> bool:
         """Search hardest at the resolution that is settled on, and say whether that gained."""
-        if not self.budget.thorough or self.n_clusters is not None:
+        if not (work := self.budget.final_work(self.leiden)):
             return False
         best = self.best_at(resolution).partition
-        self.add(evolve(self.leiden, self.penalty(resolution), best, seed))
+        evolution = Evolution(self.leiden, self.penalty(resolution), best, seed, self.n_clusters)
+        try:
+            evolution.advance(work, until_settled=True)
+        finally:
+            # Ctrl-C keeps what was gained.
+            self.add(evolution.best)
         return self.best_at(resolution).partition is not best
 
     def explore(self) -> None:

@@ -67,7 +67,7 @@ def export(
     if program == "clustering":
         problem = ClusteringProblem(graph, c_edge, c_non_edge, n_clusters=clusters)
     elif program == "partition":
-        problem = PartitionProblem(graph, model or "modularity", resolution)
+        problem = PartitionProblem(graph.simple(), model or "modularity", resolution)
     elif table is None or value is None or root is None or gamma is None:
         raise InputError("--program subgraph needs a NODES table, --value, --root and --gamma.")
     else:

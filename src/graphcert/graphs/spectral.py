@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from graphcert._support.arrays import Floats, Ints
+from graphcert._support.deadline import NO_DEADLINE, Deadline, OutOfTime
 from graphcert._support.eigen import (
     top_eigenpairs,
 )
@@ -17,11 +18,16 @@ MOST_CLUSTERS = 128
 LLOYD_STEPS = 10
 
 
-def spectral_guess(graph: Graph, n_clusters: int | None = None) -> Ints:
+def spectral_guess(
+    graph: Graph, n_clusters: int | None = None, deadline: Deadline = NO_DEADLINE
+) -> Ints:
     """Labels from the Bethe Hessian (ρ² − 1)I − ρA + D, where ρ² is the mean excess degree.
 
     It has one negative eigenvalue for each cluster that can be told from noise, and their
     eigenvectors show the clusters (Saade, Krzakala and Zdeborová, 2014).
+
+    Raises:
+        OutOfTime: The deadline passed before the eigenvectors were found.
     """
     n, degrees = graph.n_nodes, graph.degrees
     if n_clusters is not None and not (isinstance(n_clusters, Integral) and 1 <= n_clusters <= n):
@@ -31,6 +37,8 @@ def spectral_guess(graph: Graph, n_clusters: int | None = None) -> Ints:
     rho = math.sqrt(max(float(degrees @ degrees / degrees.sum()) - 1, 1.1))
 
     def negated_hessian(V: Floats) -> Floats:
+        if deadline.has_passed():
+            raise OutOfTime
         return np.asarray(rho * (graph.adjacency @ V) - (rho**2 - 1 + degrees)[:, None] * V)
 
     count = n_clusters or min(n, 16)

@@ -32,20 +32,23 @@ MOST_BUILT = 2_000
 def adjacency(source: Any, labels: NodeValues = None, *, ax: Axes | None = None) -> Axes:
     """Draw the adjacency matrix A of a result or a graph, with a box round each cluster.
 
-    For program (2), A has ones on its diagonal.
+    For program (2), A has ones on its diagonal. A directed graph has its arcs from row to column.
     """
-    graph = graph_of(source)
+    graph = graph_of(source, signed=True)
     z = labels_of(source, graph, labels)
     order = _order(z, graph.n_nodes)
-    A: Any = graph.adjacency
+    A: Any = graph.adjacency if graph.arcs is None else graph.arcs
     problem = getattr(source, "problem", source)
     if isinstance(problem, Problem) and PROGRAMS[problem.kind].adds_self_loops:
         A = A + sparse.eye_array(graph.n_nodes)
     entries = _binned(A, order)
-    plain = graph.n_nodes <= MOST_ROWS and not graph.is_weighted
+    if graph.is_signed:
+        return _show(ax, entries, graph.nodes, order, z, "A", "edge weight", _centred(entries))
+    weighted = bool((A.data != 1).any())
+    plain = graph.n_nodes <= MOST_ROWS and not weighted
     # A few crowded bins or heavy edges would wash out all the rest.
     reach = np.quantile(entries[entries > 0], 0.98) if entries.any() else 1
-    caption = None if plain else "edge weight" if graph.is_weighted else "edge density"
+    caption = None if plain else "edge weight" if weighted else "edge density"
     shades = {"cmap": "Greys", "norm": PowerNorm(0.6, 0, 1.25 if plain else reach)}
     return _show(ax, entries, graph.nodes, order, z, "A", caption, shades)
 

@@ -16,10 +16,15 @@ from graphcert.workflows.result import Result
 Kind = TypeVar("Kind")
 
 
-def graph_of(source: Any) -> Graph:
-    """The graph of a result, bracket, report, problem or planted instance; or a graph itself."""
+def graph_of(source: Any, *, signed: bool = False) -> Graph:
+    """The graph of a result, bracket, report, problem or planted instance; or a graph itself.
+
+    Args:
+        signed: Whether to keep negative edges, which a layout or a line cannot show.
+    """
     held = getattr(getattr(source, "problem", source), "graph", None)
-    return held if isinstance(held, Graph) else as_graph(source)
+    graph = held if isinstance(held, Graph) else as_graph(source)
+    return graph.positive_part() if graph.is_signed and not signed else graph
 
 
 def labels_of(source: Any, graph: Graph, labels: NodeValues = None) -> Ints | None:

@@ -76,15 +76,17 @@ def write_graphml(stream: BinaryIO, graph: Graph, columns: Columns) -> None:
     names = [_xml_text(node) for node in graph.nodes]
     # Gephi shows an attribute named "label" as the node's caption.
     found = {"cluster" if name == "label" else name: column for name, column in columns.items()}
-    network = nx.Graph()
+    network = nx.DiGraph() if graph.directed else nx.Graph()
     network.add_nodes_from(names)
     for attribute, column in plain_columns({**graph.attributes, **found}).items():
         for name, cell in zip(names, column, strict=True):
             if cell is not None:
                 value = cell if isinstance(cell, int | float) else _xml_text(cell)
                 network.nodes[name][attribute] = value
-    for i, j, weight in zip(*graph.edges, graph.weights.tolist(), strict=True):
-        network.add_edge(names[i], names[j], **({"weight": weight} if graph.is_weighted else {}))
+    sources, targets, weights = graph.edges_as_given()
+    weighted = bool((weights != 1).any())
+    for i, j, weight in zip(sources, targets, weights.tolist(), strict=True):
+        network.add_edge(names[i], names[j], **({"weight": weight} if weighted else {}))
     nx.write_graphml(network, stream, infer_numeric_types=True, named_key_ids=False)
 
 

@@ -18,6 +18,7 @@ def contents(result: ClusterResult, xy: Positions) -> tuple[str, list[Panel]]:
 
 def _cluster_panels(result: ClusterResult, xy: Positions) -> Iterator[Panel]:
     how = " The layout draws each cluster together, so it is no evidence for them." * (xy is None)
+    how += " Negative edges are not drawn." * result.graph.is_signed
     if xy is None and result.graph.n_nodes >= CROWDED_NODES:
         yield Panel("A map of the clusters.", partial(graph, result))
     else:

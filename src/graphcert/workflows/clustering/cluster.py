@@ -86,7 +86,8 @@ def cluster(
             pairs of nodes to weights, or a file of pairs with weights. A pair not listed counts 1.
         unobserved: For program (2), pairs of nodes that cost nothing either way, given as
             `must_link` is.
-        bound: If False, only a quick search is run and the status is "unproved".
+        bound: If False, only a quick search is run and the status is "unproved". Given a time
+            limit, it goes on improving the labels until they are settled or the time is up.
         solver: The solver of the bound. One that is named is run even if a certificate would do.
         time_limit: Seconds. The proof goes on until it is certified or they are up; `math.inf`
             means until certified.

@@ -122,6 +122,19 @@ class ClusterResult(Result):
         scale = self.problem.gap_scale(lower, upper)
         return (upper - lower) / scale if 0 < scale < math.inf else math.inf
 
+    @cached_property
+    def gap_at_stake(self) -> float | None:
+        """`bound` less `value`, as a share of all that these labels lose.
+
+        That loss is 1 less the modularity, or under the correlation model the weight that the
+        labels disagree with. A low resolution flatters `gap`, and does not flatter this.
+        None without a bound, and for program (2).
+        """
+        if not (self._is_proved and isinstance(self.problem, PartitionProblem)):
+            return None
+        lost, open_share = self.problem.ceiling - self.value, max(self.bound - self.value, 0)
+        return 0.0 if self.certified or not open_share else open_share / max(lost, open_share)
+
     @property
     def status(self) -> Literal["certified", "bounded", "unproved", "unstructured"]:
         if self.unstructured:
@@ -240,6 +253,10 @@ class ClusterResult(Result):
     def _shown_gap(self) -> str:
         return f"{at_least(100 * self.gap, 3)}%"
 
+    @property
+    def _shown_gap_at_stake(self) -> str:
+        return f"{at_least(100 * (self.gap_at_stake or 0), 3)}%"
+
     def facts(self) -> Mapping[str, str]:
         count = "none beyond chance" if self.unstructured else f"{self.n_clusters:,}"
         facts = {"Status": self.status, "Clusters": count}
@@ -262,6 +279,8 @@ class ClusterResult(Result):
             facts["Value"] += f", or {self.scaled_value:z.4f} as a modularity under this objective"
         if self._is_proved:
             facts |= {"Bound": self._shown_bound, "Gap": self._shown_gap}
+        if self.status == "bounded" and self.gap_at_stake is not None:
+            facts["Gap at stake"] = self._shown_gap_at_stake
         return facts
 
     def _shown_modularity(self) -> str:
@@ -350,7 +369,8 @@ class ClusterResult(Result):
     def _verdict(self) -> str:
         if self.status != "bounded":
             return ""
-        return (
+        at_stake = f"The gap is {self._shown_gap_at_stake} of all that they lose. "
+        return at_stake * (self.gap_at_stake is not None) + (
             "Not proved: that they are the best. They may be, since the bound covers fractional "
             "clusterings too."
         )
@@ -421,6 +441,7 @@ class ClusterResult(Result):
             "value": self.value,
             "bound": self.bound if proved else None,
             "gap": self.gap if math.isfinite(self.gap) else None,
+            "gap_at_stake": self.gap_at_stake,
             "modularity": None if self.graph.is_signed else self.modularity,
             "modularity_bound": self.modularity_bound if proved else None,
             "scaled_value": self.scaled_value,
