@@ -67,7 +67,8 @@ class NodeOrder:
         _refine(*arcs, shares.astype(np.float32).view(uint32), colours, patience * rounds)
         # The top byte of a colour counts its nodes.
         self.has_ties = bool(colours.max() >> uint64(56) > 1)
-        by_colour = self.by_name[np.argsort(colours[self.by_name], kind="stable")]
+        by_colour = colours.argsort()
+        _settle_ties(colours, ties, by_colour)
 
         self.rows, self.places = np.empty((2, n), np.int32)
         _search(*arcs, colours, by_colour, self.rows, self.places)
@@ -91,48 +92,73 @@ class NodeOrder:
 
 @kernel
 def _refine(starts: Ints, ends: Ints, shares: Ints, colours: Ints, rounds: int) -> None:
-    """Refine the colours in place. At the end a rarer colour is a smaller number."""
+    """Refine the colours in place. At the end a rarer colour is a smaller number.
+
+    A node that is alone in its colour keeps it, so that later rounds read only the others.
+    """
     n = len(colours)
-    sent, counts, n_colours = np.empty(n, uint64), np.empty(n, uint64), 0
-    for i in range(n):
-        sent[i] = mixed(mixed(colours[i]) + uint64(starts[i + 1] - starts[i]))
+    sent, counts, alike = np.empty(n, uint64), np.empty(n, uint32), np.empty(n, uint32)
+    for node in range(n):
+        sent[node] = mixed(mixed(colours[node]) + uint64(starts[node + 1] - starts[node]))
+        alike[node] = node
+    n_alike, n_colours = n, 0
     for _ in range(rounds):
-        for i in range(n):
+        for i in alike[:n_alike]:
             total = uint64(0)
             if len(shares):
-                for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
+                for arc in range(uint64(starts[i]), uint64(starts[i + uint32(1)])):
                     total += mixed(sent[uint32(ends[arc])] + uint64(shares[arc]))
             else:
-                for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
+                for arc in range(uint64(starts[i]), uint64(starts[i + uint32(1)])):
                     total += sent[uint32(ends[arc])]
             colours[i] = mixed(mixed(sent[i]) + total)
-        before, n_colours = n_colours, _count_colours(colours, counts)
+        before, n_colours = (
+            n_colours,
+            n - n_alike + _count_colours(colours, alike[:n_alike], counts),
+        )
         if n_colours in (before, n):
             break
-        for i in range(n):
-            sent[i] = colours[i]
-    for i in range(n):
-        colours[i] = (min(counts[i], uint64(255)) << uint64(56)) | (colours[i] >> uint64(8))
+        recoloured, n_alike = alike[:n_alike], 0
+        for i in recoloured:
+            sent[i], alike[uint32(n_alike)] = colours[i], i
+            n_alike += counts[i] > 1
+    for node in range(n):
+        colours[node] = (uint64(min(counts[node], 255)) << uint64(56)) | (
+            colours[node] >> uint64(8)
+        )
 
 
 @kernel
-def _count_colours(colours: Ints, counts: Ints) -> int:
-    """Give each node the number of nodes of its colour, and return the number of colours."""
-    n, size = len(colours), uint64(2 * len(colours))
+def _count_colours(colours: Ints, nodes: Ints, counts: Ints) -> int:
+    """Give each of these nodes the number of them that have its colour, and count the colours."""
+    size = uint64(4 * len(nodes))
     # Colours are hashes already, so each is looked for from the slot that it names onwards.
-    holder, first, n_colours = np.zeros(2 * n, np.int32), np.empty(n, np.int32), 0
-    for i in range(n):
-        slot = ((colours[i] >> uint64(32)) * size) >> uint64(32)
-        while holder[slot] and colours[holder[slot] - 1] != colours[i]:
-            slot = (slot + uint64(1)) % size
-        if not holder[slot]:
-            holder[slot], counts[i] = i + 1, 0
+    holders, firsts, n_colours = np.zeros(size, uint32), np.empty(len(nodes), uint32), 0
+    for k, i in enumerate(nodes):
+        slot = ((colours[i] >> uint64(34)) * size) >> uint64(30)
+        while holders[slot] and colours[uint32(holders[slot] - 1)] != colours[i]:
+            slot = slot + uint64(1) if slot + uint64(1) < size else uint64(0)
+        if not holders[slot]:
+            holders[slot], counts[i] = i + 1, 0
             n_colours += 1
-        first[i] = holder[slot] - 1
-        counts[first[i]] += uint64(1)
-    for i in range(n):
-        counts[i] = counts[first[i]]
+        firsts[k] = holders[slot] - 1
+        counts[firsts[k]] += 1
+    for k, i in enumerate(nodes):
+        counts[i] = counts[firsts[k]]
     return n_colours
+
+
+@kernel
+def _settle_ties(colours: Ints, by_name: Ints, by_colour: Ints) -> None:
+    """Put the nodes of each colour in the order of `by_name`. A stable sort is much slower."""
+    n = len(colours)
+    firsts, free, first = np.empty(n, uint32), np.empty(n, uint32), 0
+    for k in range(n):
+        first = first if colours[by_colour[k]] == colours[by_colour[first]] else k
+        firsts[by_colour[k]], free[k] = first, k
+    for i in by_name:
+        by_colour[free[firsts[i]]] = i
+        free[firsts[i]] += 1
 
 
 @kernel
