@@ -51,9 +51,14 @@ def leiden_pass(
     while True:
         n = len(labels)
         state[WORK] += uint64((2 + refining) * (len(graph[1]) + NODE_WORK * n))
-        if finer or not refining or renumber(labels) == n:
-            order = _in_turn(n) if refining else fewest_edges_first(graph[0], state)
-            move_nodes(graph, penalty, labels, order, state, keep_count, temperature)
+        all_alone = renumber(labels) == n
+        # At first nearly every node moves, so all are visited twice. The way back does the rest.
+        hasty = all_alone and not refining
+        if hasty:
+            order = fewest_edges_first(graph[0], state)
+            move_nodes(graph, penalty, labels, order, state, keep_count, temperature, hasty)
+        if finer or all_alone or not refining:
+            move_nodes(graph, penalty, labels, _in_turn(n), state, keep_count, temperature, hasty)
         parts, count = labels, renumber(labels)
         if count == n:
             break
@@ -73,7 +78,7 @@ def leiden_pass(
         for i in range(len(parts)):
             parts[i] = labels[uint32(parts[i])]
         labels, order = parts, _in_turn(len(parts))
-        move_nodes(graph, penalty, labels, order, state, keep_count, temperature)
+        move_nodes(graph, penalty, labels, order, state, keep_count, temperature, NO)
     for i in range(len(result)):
         result[i] = labels[i]
     renumber(result)
@@ -178,7 +183,7 @@ def merge_clusters(
         if len(graph[1]) == 0:
             break
         parts = _in_turn(n)
-        move_nodes(graph, penalty, parts, shuffled(n, state), state, NO, 0.0)
+        move_nodes(graph, penalty, parts, shuffled(n, state), state, NO, 0.0, NO)
         if renumber(parts) == n:
             continue
         # A cluster that others have joined may have left them, so that they are not connected.

@@ -65,6 +65,7 @@ def move_nodes(
     state: Ints,
     keep_count: bool,
     temperature: float,
+    once: bool,
 ) -> None:
     """Move nodes to their best other cluster, or a new one.
 
@@ -76,6 +77,7 @@ def move_nodes(
         keep_count: Whether no cluster may be opened or emptied.
         temperature: At 0, nodes move until none gains. At T > 0 there are two sweeps, in which
             each node moves with probability exp(−loss/T), as in simulated annealing.
+        once: Whether each node is visited only once, which spares telling its neighbours.
     """
     starts, ends, weights, node_weights = graph
     (sides, n), mask, hot = node_weights.shape, weight_mask(weights), temperature > 0
@@ -155,6 +157,8 @@ def move_nodes(
             sizes[own] -= 1
             spare[uint32(n_spare)] = own
             n_spare += alone
+            if once:
+                continue
             work += starts[i + 1] - starts[i] + NODE_WORK
             for arc in range(first, last):
                 j, weight = uint32(ends[arc]), weights[arc & mask]
