@@ -1,8 +1,9 @@
 """The solver "mirror-descent" to a proved 1%, by CPU time, building the problem included.
 
-Arguments: the first seed, and the numbers of nodes.
+Arguments: the first seed, and the numbers of nodes. With FORMS=dense, say, only that column is run.
 """
 
+import os
 import sys
 import time
 
@@ -18,7 +19,9 @@ from graphcert.problems import named, planted_anomaly
 SEED = int(sys.argv[1]) if sys.argv[1:] else 1000
 SIZES = [int(n) for n in sys.argv[2:]] or [10**3, 10**4, 10**5]
 GAMMAS = (0.05, 0.15, 0.5)
-MOST_DENSE = 10**4
+FORMS = os.environ.get("FORMS", "signal sparse scattered factors regions dense").split()
+# The caller's dense C and the problem's copy of it then take 6.4 GB.
+MOST_DENSE = 20_000
 
 
 def anomaly(kind, n, seed):
@@ -29,24 +32,31 @@ def anomaly(kind, n, seed):
 
 
 def objective(form, planted, rng):
-    """The signal; its products on the edges and the diagonal; five noisy copies; or a kernel."""
+    """The argument of `SubgraphProblem` that gives C in this form."""
     x, A = planted.signal, planted.graph.adjacency
     if form == "sparse":
         X = sparse.diags_array(x, dtype=float)
         return {"C": X @ (A + sparse.eye_array(len(x))) @ X}
+    if form == "scattered":
+        # Ten entries a row at random places, which have nothing to do with the graph or the signal.
+        C = sparse.random_array(A.shape, density=5 / len(x), rng=rng)
+        return {"C": C + C.T}
+    if form == "regions":
+        # Twenty factors, each on its own range of nodes, so that C's top eigenvalues nearly tie.
+        return {"factors": x[:, None] * (np.arange(len(x))[:, None] * 20 // len(x) == range(20))}
     if form == "factors":
         return {"factors": x[:, None] * rng.exponential(size=(len(x), 5))}
     if form == "dense":
-        features = rng.random(len(x)).astype(np.float32)
-        C = np.exp(-10 * np.abs(features[:, None] - features)) * x
-        C *= x[:, None]
+        features, C = rng.random(len(x)).astype(np.float32), np.empty((len(x), len(x)))
+        for i, feature in enumerate(features):
+            C[i] = np.exp(-10 * np.abs(feature - features)) * (x[i] * x)
         return {"C": C}
     return {"signal": x}
 
 
 def row(kind, n):
     cells = []
-    for form in ("signal", "sparse", "factors", "dense"):
+    for form in FORMS:
         seconds = []
         for seed, gamma in enumerate(GAMMAS, start=SEED):
             if form == "dense" and (n > MOST_DENSE or (n > 1000 and gamma > GAMMAS[0])):
@@ -58,6 +68,7 @@ def row(kind, n):
             solution = gc.solve(problem, "mirror-descent", tol=0.01)
             missed = "" if solution.status == "optimal" else f" (gap {solution.gap:.1%})"
             seconds.append(f"{time.process_time() - started:.2g}{missed}")
+            del data, problem, solution
         cells.append(", ".join(seconds))
     return kind, f"{n:,}", *cells
 
@@ -66,5 +77,5 @@ if __name__ == "__main__":
     row("path", 100)
     print(f"Seconds at γ = {GAMMAS}")
     kinds = ("grid", "geometric", "path", "hubs")
-    header = ["Graph", "Nodes", "Signal", "Sparse C", "Five factors", "Dense C"]
+    header = ["Graph", "Nodes", *map(str.capitalize, FORMS)]
     print_table(header, (row(kind, n) for n in SIZES for kind in kinds))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphcert._support.arrays import Floats
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.candidates import finite_array
 from graphcert.certificates.subgraph.witnesses import (
     RankOne,
@@ -22,6 +23,8 @@ from graphcert.problems.solution import Bracket
 from graphcert.problems.subgraph import SubgraphProblem
 
 BASIS = "sums and products checked node by node"
+# The shares of the time left that each repair may search for. A few solves follow each search.
+LOWER_SHARE, UPPER_SHARE = 0.35, 0.8
 
 
 def bracket_of(problem: SubgraphProblem, primal: RankOne, dual: UpperWitness) -> Bracket:
@@ -32,13 +35,20 @@ def bracket_of(problem: SubgraphProblem, primal: RankOne, dual: UpperWitness) ->
 
 # An extreme candidate may overflow during repair. The result then fails its certificate.
 @np.errstate(all="ignore")
-def check(problem: SubgraphProblem, candidate: Any = None, dual: Any = None) -> Bracket:
+def check(
+    problem: SubgraphProblem,
+    candidate: Any = None,
+    dual: Any = None,
+    *,
+    deadline: Deadline = NO_DEADLINE,
+) -> Bracket:
     """Repair a candidate and a dual point, each over all the graph's nodes, and bracket the SDP.
 
     Args:
         candidate: A matrix M, a vector m for M = mmᵀ/mᵀm, or a `RankOne`. For a matrix, `details`
             gives its `claimed_value` ⟨C,M⟩, its `violations`, and the worst as `infeasibility`.
         dual: A square Y, any other array F for Y = FFᵀ, or an `UpperWitness`.
+        deadline: The repairs are cut short in time for it, which only widens the bracket.
     """
     from graphcert.certificates.subgraph.lower import repaired_point, root_alone
     from graphcert.certificates.subgraph.upper import implied_dual, repaired_witness
@@ -50,15 +60,16 @@ def check(problem: SubgraphProblem, candidate: Any = None, dual: Any = None) -> 
         primal = candidate
     else:
         entries = candidate_entries(problem, candidate)
-        primal = repaired_point(problem, masses_of(entries))
+        primal = repaired_point(problem, masses_of(entries), deadline.share(LOWER_SHARE))
         if entries.ndim == 2:
             details = _before_repair(problem, entries)
     if dual is None:
-        dual = repaired_witness(
-            problem, implied_dual(problem, primal, lower_bound(problem, primal))
-        )
+        implied = implied_dual(problem, primal, lower_bound(problem, primal))
+        dual = repaired_witness(problem, implied, deadline.share(UPPER_SHARE))
     elif not isinstance(dual, UpperWitness) or upper_bound(problem, dual) == math.inf:
-        dual = repaired_witness(problem, _distances_from_root(problem, dual))
+        dual = repaired_witness(
+            problem, _distances_from_root(problem, dual), deadline.share(UPPER_SHARE)
+        )
     return replace(bracket_of(problem, primal, dual), details=details)
 
 

@@ -14,6 +14,7 @@ import qdldl
 from scipy import sparse
 
 from graphcert._support.arrays import EPS, Floats, Ints, Sparse
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.problems.subgraph import SubgraphProblem
 
 # Eliminating layer by layer takes about Σ width³ operations; a good ordering takes far fewer.
@@ -76,9 +77,18 @@ def margins(degrees: Floats) -> Floats:
     return 16 * EPS * (degrees + 16)
 
 
-def bisect(holds: Callable[[Any], Any], good: Any, bad: Any, precision: float) -> Any:
-    """The point nearest to `bad` at which `holds` is true, for positive numbers or arrays."""
-    while np.abs(np.log(good) - np.log(bad)).max() > precision:
+def bisect(
+    holds: Callable[[Any], Any],
+    good: Any,
+    bad: Any,
+    precision: float,
+    deadline: Deadline = NO_DEADLINE,
+) -> Any:
+    """The point nearest to `bad` at which `holds` is true, for positive numbers or arrays.
+
+    At the deadline it is the nearest so far.
+    """
+    while np.abs(np.log(good) - np.log(bad)).max() > precision and not deadline.has_passed():
         middle = np.sqrt(good) * np.sqrt(bad)
         passed = holds(middle)
         good, bad = np.where(passed, middle, good), np.where(passed, bad, middle)

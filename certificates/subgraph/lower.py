@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from graphcert._support.arrays import Floats, Ints
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.subgraph.elimination import bisect, margins, out_of_reach, z_matrix
 from graphcert.certificates.subgraph.witnesses import RankOne, lower_bound
 from graphcert.problems.subgraph import SubgraphProblem
@@ -43,20 +44,22 @@ def branches(problem: SubgraphProblem, m: Floats) -> tuple[Ints, Ints]:
     return nodes[kept], np.unique(labels[kept], return_inverse=True)[1]
 
 
-def repaired_point(problem: SubgraphProblem, masses: Floats) -> RankOne:
+def repaired_point(
+    problem: SubgraphProblem, masses: Floats, deadline: Deadline = NO_DEADLINE
+) -> RankOne:
     """The best of the repairs of masses ≥ 0 that passes the lower certificate."""
-    points = _repairs(problem, masses)
+    points = _repairs(problem, masses, deadline)
     for point in points[:]:
         # Masses that underflowed can make their neighbours fail, so the repair runs twice.
         if lower_bound(problem, point) < 0:
-            points += _repairs(problem, point.m)
+            points += _repairs(problem, point.m, deadline)
     passed = [(value, point) for point in points if (value := lower_bound(problem, point)) >= 0]
     return max(passed, key=lambda pair: pair[0])[1] if passed else root_alone(problem)
 
 
-def _repairs(problem: SubgraphProblem, masses: Floats) -> list[RankOne]:
+def _repairs(problem: SubgraphProblem, masses: Floats, deadline: Deadline) -> list[RankOne]:
     A, root = problem.graph.adjacency, problem.root_position
-    if not (np.isfinite(masses).all() and masses[root] > 0):
+    if deadline.has_passed() or not (np.isfinite(masses).all() and masses[root] > 0):
         return []
     m = masses / masses.max()
     m[m < LIGHTEST] = 0
@@ -87,8 +90,12 @@ def _repairs(problem: SubgraphProblem, masses: Floats) -> list[RankOne]:
         enough = np.full(branch.max() + 1, 2 * ((s + degrees) / weights).max())
         nothing = np.full_like(enough, 1e-17 * (V / weights).min())
         # The loss is in proportion to λ, so an excess of 0.1% adds as little to it.
-        least = bisect(lambda extra: feasible(V + extra[branch] * weights), enough, nothing, 1e-3)
+        least = bisect(
+            lambda extra: feasible(V + extra[branch] * weights), enough, nothing, 1e-3, deadline
+        )
         raised = V + least[branch] * weights
         return point(system.solve(raised, from_root), potential(raised))
 
-    return [point(m[nodes], potential(V))] if feasible(V).all() else [*map(repair, POWERS)]
+    if feasible(V).all():
+        return [point(m[nodes], potential(V))]
+    return [repair(power) for power in POWERS if not deadline.has_passed()]

@@ -10,13 +10,13 @@ Vectors here are over the nodes of `SubgraphProblem.connected`.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from graphcert._support.arrays import EPS, Floats, Sparse
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.eigen import norm_estimate
 from graphcert.certificates.spectrum import (
     FAILURE_PROBABILITY,
@@ -77,7 +77,12 @@ def by_degrees(part: SubgraphProblem, matrix: Sparse) -> Sparse:
 
 
 def slack_bracket(
-    problem: SubgraphProblem, delta: float, masses: Floats, y: Floats, seed: int = 0
+    problem: SubgraphProblem,
+    delta: float,
+    masses: Floats,
+    y: Floats,
+    seed: int = 0,
+    deadline: Deadline = NO_DEADLINE,
 ) -> SlackBracket:
     """The bounds from M = mmᵀ/mᵀm and from Y = yyᵀ, which is first made feasible."""
     part, norm = problem.connected, objective_norm(problem)
@@ -91,7 +96,10 @@ def slack_bracket(
 
     m = np.abs(masses) / np.linalg.norm(masses)
     G = by_degrees(part, part.Q(m, factored=True))
-    s = (_top_bound(lambda V: -np.asarray(G @ V), n, rho, seed) + rounding * rho) / delta
+    s = (
+        _top_bound(lambda V: -np.asarray(G @ V), n, rho, seed, deadline.share(1 / 2))
+        + rounding * rho
+    ) / delta
     lower = float(m @ part.times_C(m)) * (1 - rounding) - norm * s * (1 + rounding)
 
     # P ignores a constant added to y, so take the one that makes ⟨D,Y⟩ least.
@@ -99,15 +107,20 @@ def slack_bracket(
     y /= math.sqrt(max(1.0, delta * float(d @ y**2) * (1 + rounding)))
     P = part.P(y, factored=True)
     size = 1 + float(abs(P).sum(axis=1).max())
-    top = _top_bound(lambda V: part.times_C(V) / norm + P @ V, n, size, seed)
+    top = _top_bound(lambda V: part.times_C(V) / norm + P @ V, n, size, seed, deadline)
     upper = norm * (top + rounding * size)
     return SlackBracket(lower, upper, 0.0 if n <= DENSE_SIZE else 2 * FAILURE_PROBABILITY)
 
 
-def _top_bound(product: Callable[[Floats], Floats], n: int, depth: float, seed: int) -> float:
+def _top_bound(
+    product: Callable[[Floats], Floats], n: int, depth: float, seed: int, deadline: Deadline
+) -> float:
     """An upper bound on λ_max of an operator that is ⪰ −depth·I."""
     if n <= DENSE_SIZE:
         matrix = product(np.eye(n))
         return largest_eigenvalue_bound((matrix + matrix.T) / 2)
-    estimates = lanczos_estimates(lambda v: product(v) + depth * v, n, seed)
-    return deque(estimates, maxlen=1)[0].upper - depth
+    for estimate in lanczos_estimates(lambda v: product(v) + depth * v, n, seed):
+        upper = estimate.upper
+        if deadline.has_passed():
+            break
+    return upper - depth

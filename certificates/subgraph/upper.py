@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dposv
 from scipy.sparse import csgraph
 
 from graphcert._support.arrays import Floats
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.subgraph.elimination import bisect, margins, out_of_reach, z_matrix
 from graphcert.certificates.subgraph.lower import branches
 from graphcert.certificates.subgraph.witnesses import (
@@ -29,17 +30,19 @@ DENSE_SIZE = 300
 PRODUCTS, SIGNALS = 10, 3
 
 
-def repaired_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+def repaired_witness(
+    problem: SubgraphProblem, y: Floats, deadline: Deadline = NO_DEADLINE
+) -> UpperWitness:
     """The better of the witnesses for y ≥ 0 and for no constraint at all."""
     if problem.signal is not None:
         build = _scaled_witness
     else:
         build = _eigenvector_witness if len(problem.component) <= DENSE_SIZE else _product_witness
     on_component = np.zeros_like(y)
-    witnesses = [build(problem, on_component.copy())]
+    witnesses = [build(problem, on_component.copy(), deadline)]
     on_component[problem.component] = y[problem.component]
-    if 0 < on_component.max() < np.inf:
-        witnesses.append(build(problem, on_component))
+    if 0 < on_component.max() < np.inf and not deadline.has_passed():
+        witnesses.append(build(problem, on_component, deadline))
     return min(witnesses, key=lambda witness: upper_bound(problem, witness))
 
 
@@ -86,7 +89,7 @@ def implied_dual(problem: SubgraphProblem, point: RankOne, value: float) -> Floa
     return np.where(nearest >= 0, y[np.maximum(nearest, 0)], 0)
 
 
-def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+def _scaled_witness(problem: SubgraphProblem, y: Floats, deadline: Deadline) -> UpperWitness:
     """The best multiple of y. The bound xᵀ(I − tP)⁻¹x is convex in t, with slope wᵀPw."""
     x, A = problem.reachable_signal, problem.graph.adjacency
     if len(far := out_of_reach(problem)):
@@ -113,13 +116,13 @@ def _scaled_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
         return bool(np.dot(w, P.dot(w) - losses * w) < 0)
 
     # Stepping back a little keeps clear of a pole, at which the best t often lies.
-    t = bisect(still_falling, 1e-20, LARGEST_Y**2, 1e-9) * (1 - 1e-9)
+    t = bisect(still_falling, 1e-20, LARGEST_Y**2, 1e-9, deadline) * (1 - 1e-9)
     y, w = y * np.sqrt(t), weights(t) / t * x.max()
     raise_weights(A.indptr, A.indices, problem.tau, x, y, w, problem.layers[0])
     return UpperWitness(y, w)
 
 
-def _product_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+def _product_witness(problem: SubgraphProblem, y: Floats, deadline: Deadline) -> UpperWitness:
     """For a large C: the power method if y is 0, and otherwise by way of the signal Cw/√(wᵀCw)."""
     x, rows = problem.first_signal, problem.component
     if not (x.any() and y.any()):
@@ -132,14 +135,14 @@ def _product_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
         return UpperWitness(np.zeros_like(y), w / w[rows].min())
     for _ in range(SIGNALS):
         single = SubgraphProblem(problem.graph, x, root=problem.root, gamma=problem.gamma)
-        witness = _scaled_witness(single, y)
-        if not (0 < witness.w.max() < np.inf and witness.w.min() >= 0):
+        witness = _scaled_witness(single, y, deadline)
+        if deadline.has_passed() or not (0 < witness.w.max() < np.inf and witness.w.min() >= 0):
             break
         x = problem.signal_at(witness.w)
     return matrix_witness(problem, witness, 1.01 * float(x @ witness.w))
 
 
-def _eigenvector_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
+def _eigenvector_witness(problem: SubgraphProblem, y: Floats, deadline: Deadline) -> UpperWitness:
     """w = (λI − C − P)⁻¹1 for λ just above λ_max. An eigensolver would lose the small entries."""
     part, rows, y = problem.connected, problem.component, np.minimum(y, LARGEST_Y)
     P = part.P(y[rows], factored=True).toarray()
@@ -156,5 +159,5 @@ def _eigenvector_witness(problem: SubgraphProblem, y: Floats) -> UpperWitness:
         return True
 
     if (largest := K.sum(axis=1).max()) > 1e-200:
-        bisect(solves, 2 * largest, 1e-200, 1e-11)
+        bisect(solves, 2 * largest, 1e-200, 1e-11, deadline)
     return UpperWitness(y, w)

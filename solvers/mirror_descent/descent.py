@@ -23,6 +23,7 @@ import numpy as np
 from scipy import sparse
 
 from graphcert._support.arrays import EPS, Floats, Sparse
+from graphcert._support.deadline import NO_DEADLINE, Deadline, OutOfTime
 from graphcert._support.eigen import eigenpairs, norm_estimate
 from graphcert.certificates.subgraph.slack import by_degrees, objective_norm
 from graphcert.problems.subgraph import SubgraphProblem
@@ -55,11 +56,15 @@ def gradient(
     *,
     norm: float = 1.0,
     start: Floats | None = None,
+    deadline: Deadline = NO_DEADLINE,
 ) -> Gradient:
     """Evaluate f(Y) = λ_max(C/norm + P(Y)/δ) at Y = FFᵀ, where `factor` is F.
 
     Args:
         start: A guess at v, which saves time on a large graph.
+
+    Raises:
+        OutOfTime: The deadline passed before v was found.
     """
     n = problem.graph.n_nodes
     P = problem.P(factor / math.sqrt(delta), factored=True)
@@ -68,10 +73,13 @@ def gradient(
     else:
         from scipy.sparse.linalg import LinearOperator, eigsh
 
-        # Adding I keeps the eigenvalue away from 0, to which ARPACK's tolerance is relative.
-        shifted = LinearOperator(
-            (n, n), matvec=lambda v: problem.times_C(v) / norm + P @ v + v, dtype=float
-        )
+        def product(v: Floats) -> Floats:
+            if deadline.has_passed():
+                raise OutOfTime
+            # Adding I keeps the eigenvalue away from 0, to which ARPACK's tolerance is relative.
+            return np.asarray(problem.times_C(v) / norm + P @ v + v)
+
+        shifted = LinearOperator((n, n), matvec=product, dtype=float)
         # A positive start cannot miss the Perron vector.
         guess = np.ones(n) if start is None else start + 1e-2 / math.sqrt(n)
         values, vectors = eigsh(shifted, 1, which="LA", v0=guess, ncv=12, tol=1e-5)
@@ -102,10 +110,11 @@ class Descent:
         exponential: Exponential,
         rule: StepRule,
         horizon: int,
+        deadline: Deadline = NO_DEADLINE,
     ) -> None:
         n = part.graph.n_nodes
         self.part, self.delta, self.exponential, self.rule = part, delta, exponential, rule
-        self.norm = objective_norm(part)
+        self.norm, self.deadline = objective_norm(part), deadline
         self.eta = step_length(part, horizon) if rule == "textbook" else 1.0
         self.total: Sparse = sparse.csr_array((n, n))
         self.squares = EPS**2
@@ -118,7 +127,10 @@ class Descent:
         H = self.total if self.rule == "local" else self.eta * self.total
         X_factor, self.depth = self.exponential(H)
         F = X_factor / np.sqrt(part.graph.degrees)[:, None]
-        _, v, slope = gradient(part, F, self.delta, norm=self.norm, start=np.sqrt(self.last[0]))
+        start = np.sqrt(self.last[0])
+        _, v, slope = gradient(
+            part, F, self.delta, norm=self.norm, start=start, deadline=self.deadline
+        )
         self.count += 1
         self._add(by_degrees(part, slope), X_factor)
         F -= F[part.root_position]

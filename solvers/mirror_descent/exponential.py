@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from graphcert._support.arrays import Floats, Sparse
+from graphcert._support.deadline import NO_DEADLINE, Deadline, OutOfTime
 from graphcert._support.eigen import eigenpairs
 
 # The error of the series, relative to the largest value of the exponential.
@@ -33,9 +34,15 @@ class SketchedExponential:
         products: The number of products with H so far.
     """
 
-    def __init__(self, degrees: Floats, columns: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        degrees: Floats,
+        columns: int,
+        rng: np.random.Generator,
+        deadline: Deadline = NO_DEADLINE,
+    ) -> None:
         self.constant = np.sqrt(degrees / degrees.sum())
-        self.columns, self.rng = columns, rng
+        self.columns, self.rng, self.deadline = columns, rng, deadline
         self.lowest = rng.standard_normal(len(degrees))
         self.products = 0
 
@@ -64,6 +71,8 @@ class SketchedExponential:
         previous, current = V, np.asarray(twice_t @ V) / 2
         total = terms[0] / 2 * previous + terms[1] * current
         for term in terms[2:]:
+            if self.deadline.has_passed():
+                raise OutOfTime
             following = np.asarray(twice_t @ current)
             following -= previous
             previous, current = current, following

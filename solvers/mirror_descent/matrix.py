@@ -8,13 +8,14 @@ yyᵀ is at least as good as Y.
 import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import get_args
 
 import numpy as np
 
 from graphcert._support.arrays import Floats
-from graphcert._support.deadline import OutOfTime
+from graphcert._support.deadline import Deadline, OutOfTime
 from graphcert._support.errors import InputError
 from graphcert._support.memory import require_memory
 from graphcert._support.validation import positive
@@ -63,8 +64,10 @@ def descend_on_matrix(
     if part.graph.n_nodes == 1:
         yield check(problem)
         return
-    rng = np.random.default_rng(goal.seed)
-    descent = Descent(part, first_delta, _exponential(part, sketch, rng), step, horizon)
+    rng, deadline = np.random.default_rng(goal.seed), goal.deadline
+    descent = Descent(
+        part, first_delta, _exponential(part, sketch, rng, deadline), step, horizon, deadline
+    )
     if isinstance(goal.warm_start, Bracket):
         yield check(problem, goal.warm_start.primal, goal.warm_start.dual)
     elif goal.warm_start is not None:
@@ -72,7 +75,7 @@ def descend_on_matrix(
     slack, timer = UNKNOWN, _StepTimer(goal)
 
     def unchecked() -> Bracket:
-        return check(problem, *_on_whole_graph(problem, descent.mean))
+        return check(problem, *_on_whole_graph(problem, descent.mean), deadline=deadline)
 
     for stride in _strides(part.graph.n_nodes, math.inf if unlimited else horizon):
         least_depth = yield from _until_check(descent, stride, timer, unchecked)
@@ -145,13 +148,14 @@ def _check_iterates(
     problem: SubgraphProblem, descent: Descent, rng: np.random.Generator
 ) -> tuple[Bracket, SlackBracket]:
     """The brackets that the iterates give, on the SDP and on the slack form."""
-    bracket = check(problem, *_on_whole_graph(problem, descent.mean))
+    check_in_time = partial(check, problem, deadline=descent.deadline)
+    bracket = check_in_time(*_on_whole_graph(problem, descent.mean))
     if descent.part.graph.n_nodes <= CHECK_LAST:
-        bracket = bracket.tightened(check(problem, *_on_whole_graph(problem, descent.last)))
+        bracket = bracket.tightened(check_in_time(*_on_whole_graph(problem, descent.last)))
     # A random start proves a bound only if the iterates do not depend on it.
     seed = int(rng.integers(2**63))
     masses, y = np.sqrt(descent.mean)
-    slack = slack_bracket(descent.part, descent.delta, masses, y, seed)
+    slack = slack_bracket(descent.part, descent.delta, masses, y, seed, descent.deadline)
     return bracket, slack._replace(lower=max(slack.lower, bracket.lower))
 
 
@@ -175,7 +179,7 @@ def _work(descent: Descent) -> int:
 
 
 def _exponential(
-    part: SubgraphProblem, sketch: bool | int | None, rng: np.random.Generator
+    part: SubgraphProblem, sketch: bool | int | None, rng: np.random.Generator, deadline: Deadline
 ) -> Exponential:
     n = part.graph.n_nodes
     sketch = n > DENSE_SIZE if sketch is None else sketch
@@ -186,4 +190,4 @@ def _exponential(
     require_memory(size, "This matrix exponential", "Use sketch=True.")
     if not sketch:
         return exact_exponential
-    return SketchedExponential(part.graph.degrees, columns, rng)
+    return SketchedExponential(part.graph.degrees, columns, rng, deadline)

@@ -5,6 +5,7 @@ import pytest
 from subgraphs import assert_exactly_proved
 
 from graphcert import Graph, InputError, SubgraphProblem, solve
+from graphcert._support.deadline import Deadline
 from graphcert.certificates.subgraph import elimination
 from graphcert.certificates.subgraph.checker import check
 from graphcert.certificates.subgraph.witnesses import (
@@ -137,3 +138,23 @@ def test_violations_are_sizes_and_are_scaled_by_the_degrees():
     problem = SubgraphProblem(named.path(3), [1, 1, 1], root=0, gamma=1)
     found = check(problem, np.diag([0, 0.5, 0])).details["violations"]
     assert (found["trace"], found["connectivity"]) == pytest.approx((0.5, 0.75))
+
+
+@pytest.mark.parametrize("readings", [0, 3, 10, 25, 60])
+@pytest.mark.parametrize("form", ["signal", "factors"])
+def test_a_repair_that_is_cut_short_still_gives_a_true_bracket(readings, form):
+    class Countdown(Deadline):
+        left = readings
+
+        def has_passed(self):
+            self.left -= 1
+            return self.left < 0
+
+    rng = np.random.default_rng(readings)
+    data = {form: rng.random(25)}
+    problem = SubgraphProblem(named.grid(5, 5), root=0, gamma=0.5, **data)
+    masses, y = rng.random((2, 25))
+    short, whole = (check(problem, masses, y, deadline=d) for d in (Countdown(), Deadline()))
+    best = solve(problem, tol=1e-3)
+    assert 0 <= short.lower <= whole.lower * 1.001 <= best.upper * 1.001
+    assert best.lower <= short.upper < np.inf
