@@ -3,7 +3,9 @@
     primal:  minimise ‖Y‖_* + ‖C∘S‖₁  subject to  Y + S = A,  0 ≤ Y ≤ 1
     dual:    maximise ⟨C,A⟩ − Σ_ij (B − Z)₊  subject to  ‖Z‖ ≤ 1
 
-B is c_A on the ones of A and −c_Ac on its zeros. At the optimum Z is a subgradient of ‖·‖_* at Y.
+B is c_A on the ones of A and −c_Ac on its zeros, times the pair's weight if it has one.
+Constraints raise the floor of some entries to 1 and lower the ceiling of others to 0.
+At the optimum Z is a subgradient of ‖·‖_* at Y.
 """
 
 import cvxpy as cp
@@ -23,10 +25,10 @@ def as_printed(problem: ClusteringProblem) -> Model:
     """The program as the paper states it."""
     n = problem.graph.n_nodes
     require_small(2 * n, "scs", FASTER)
-    A, C = problem.A, problem.C
+    A, C, (least, most) = problem.A, problem.C, _limits(problem)
     Y, S = cp.Variable((n, n), name="Y"), cp.Variable((n, n), name="S")
     objective = cp.normNuc(Y) + cp.sum(cp.abs(cp.multiply(C, S)))
-    split, floor, ceiling = Y + S == A, Y >= 0, Y <= 1
+    split, floor, ceiling = Y + S == A, least <= Y, most >= Y
 
     def dual_point() -> Floats:
         # Stationarity in Y: Z + split − floor + ceiling = 0.
@@ -46,7 +48,8 @@ def linear_form(problem: ClusteringProblem) -> Model:
     Y = P - N
     objective = problem.constant - cp.sum(cp.multiply(B, Y)) + cp.trace(P + N)
     upper = np.triu_indices(n)
-    floor, ceiling = Y[upper] >= 0, Y[upper] <= 1
+    least, most = _limits(problem)
+    floor, ceiling = Y[upper] >= least[upper], Y[upper] <= most[upper]
 
     def dual_point() -> Floats:
         # Each multiplier off the diagonal stands for two entries.
@@ -55,6 +58,12 @@ def linear_form(problem: ClusteringProblem) -> Model:
         return B + (multipliers + multipliers.T) / 2
 
     return Model(cp.Problem(cp.Minimize(objective), [floor, ceiling]), Y, dual_point, problem)
+
+
+def _limits(problem: ClusteringProblem) -> tuple[Floats, Floats]:
+    """The floor and the ceiling of each entry."""
+    zeros = np.zeros_like(problem.A)
+    return zeros + problem.box.floor, zeros + problem.box.ceiling
 
 
 def scs(problem: ClusteringProblem, goal: Goal, form: str = "linear") -> Steps:

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphcert._support.arrays import Floats
-from graphcert._support.errors import TooLargeError
+from graphcert._support.errors import InputError, TooLargeError
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.subgraph import SubgraphProblem
@@ -48,6 +48,8 @@ def nuclear(problem: ClusteringProblem) -> StandardForm:
     """
     n = _size(problem.graph.n_nodes)
     i, j = np.triu_indices(n)
+    if problem.constraints:
+        raise InputError("The standard form of program (2) cannot hold must_link or cannot_link.")
     A, pairs = problem.A[i, j], np.arange(len(i))
     W, E, ceilings = 1 + pairs, 1 + len(i) + pairs, len(i) + pairs
     # Y = A + sign∘E

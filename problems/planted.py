@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 
-from graphcert._support.arrays import Ints, frozen
+from graphcert._support.arrays import Bools, Ints, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.memory import require_memory
 from graphcert.graphs.align import OUTLIER
 from graphcert.graphs.graph import Graph
+from graphcert.problems.points import Clusters
 
 BYTES_PER_EDGE = 100
 
@@ -24,12 +26,27 @@ class PlantedPartition:
         labels: Each node's cluster, or −1 for an outlier.
         p: The chance of an edge inside a cluster, missing observations allowed for.
         q: The same for every other pair.
+        observed: The chance that a pair is observed.
     """
 
     graph: Graph
     labels: Ints
     p: float
     q: float
+    observed: float = 1.0
+    seed: int = 0
+
+    @cached_property
+    def mask(self) -> Bools:
+        """Which pairs were observed, n×n, as `pair_weights` takes it. Every edge is among them."""
+        n = self.graph.n_nodes
+        require_memory(30 * n * n, f"The mask of {n:,} nodes", "Sample fewer nodes.")
+        # Given that a pair shows no edge, it was unobserved with the chance (1 − s)/(1 − P(edge)).
+        no_edge = 1 - np.where(Clusters(self.labels).matrix() > 0, self.p, self.q)
+        draws = np.random.default_rng([self.seed, *b"mask"]).random((n, n))
+        hidden = np.triu(draws * no_edge < 1 - self.observed, 1)
+        hidden[self.graph.edges] = False
+        return frozen(np.asarray(~(hidden | hidden.T)))
 
 
 def planted_partition(
@@ -47,7 +64,8 @@ def planted_partition(
     Args:
         sizes: The number of nodes in each cluster.
         outliers: The number of further nodes, which are in no cluster.
-        observed: The chance that a pair is observed. One that is not counts as a non-edge.
+        observed: The chance that a pair is observed. One that is not has no edge; the result's
+            `mask` tells it from a pair that was seen to have none.
         shuffle: Put the nodes in random order, not cluster by cluster.
     """
     for name, probability in (("p", p), ("q", q), ("observed", observed)):
@@ -73,7 +91,8 @@ def planted_partition(
     if shuffle:
         position = rng.permutation(n)
         ends, labels = position[ends], labels[np.argsort(position)]
-    return PlantedPartition(Graph.from_edges(n, ends[0], ends[1]), frozen(labels), p, q)
+    graph = Graph.from_edges(n, ends[0], ends[1])
+    return PlantedPartition(graph, frozen(labels), p, q, observed, seed)
 
 
 def _sample_rows(start: Ints, stop: Ints, probability: float, rng: np.random.Generator) -> Ints:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert._support.arrays import Floats
+from graphcert._support.arrays import Floats, Sparse
 from graphcert._support.blas import one_blas_thread
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.eigen import norm_estimate
 from graphcert._support.errors import InputError
 from graphcert._support.validation import positive
@@ -14,6 +15,8 @@ from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_labels
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.spectral import spectral_guess
+from graphcert.problems.pair_weights import PairWeights, pair_weights_on
+from graphcert.problems.pairs import Pairs
 from graphcert.problems.points import Clusters
 
 # λ‖P⊥AP⊥‖. Planted clusters are recovered from about 1.1 to 2, and most often here.
@@ -71,6 +74,8 @@ def working_weights(
     *,
     n_clusters: int | None = None,
     kappa: float = KAPPA,
+    pair_weights: PairWeights = None,
+    unobserved: Pairs = None,
 ) -> Weights:
     """Weights from the graph alone: t is the likelihood threshold and λ = κ/‖P⊥AP⊥‖.
 
@@ -78,13 +83,49 @@ def working_weights(
 
     Args:
         labels: The guess. By default it is spectral, with `n_clusters` clusters if that is given.
+        pair_weights, unobserved: As in `ClusteringProblem`. The densities are then weighted means,
+            and W∘(A − tJ) stands for A in the norm.
     """
     graph = as_graph(graph).unweighted()
-    guess = Clusters(
-        spectral_guess(graph, n_clusters) if labels is None else node_labels(graph, labels)
+    W = pair_weights_on(graph, pair_weights, unobserved)
+    guess = None if labels is None else Clusters(node_labels(graph, labels))
+    return estimated_weights(graph, W, guess, n_clusters=n_clusters, kappa=positive(kappa, "kappa"))
+
+
+@one_blas_thread
+def estimated_weights(
+    graph: Graph,
+    W: Floats | None,
+    guess: Clusters | None = None,
+    *,
+    n_clusters: int | None = None,
+    kappa: float = KAPPA,
+    deadline: Deadline = NO_DEADLINE,
+) -> Weights:
+    """`working_weights`, once its arguments have been read. The guess may run out of time."""
+    if guess is None:
+        guess = Clusters(spectral_guess(_observed(graph, W), n_clusters, deadline))
+    if W is None:
+        t = likelihood_threshold(*densities(graph, guess))
+        return Weights.from_threshold(t, kappa / noise_norm(graph, guess))
+    shares, A = W / W[0, 0], graph.adjacency.toarray()
+    np.fill_diagonal(shares, 0)
+    inside = guess.matrix()
+    # Each pair is here twice, so this adds half an edge and half a non-edge, as `densities` does.
+    p, q = (
+        (np.vdot(part, A) + 1) / (part.sum() + 2)
+        for part in (shares * inside, shares * (1 - inside))
     )
-    threshold = likelihood_threshold(*densities(graph, guess))
-    return Weights.from_threshold(threshold, positive(kappa, "kappa") / noise_norm(graph, guess))
+    t = likelihood_threshold(float(p), float(q))
+    return Weights.from_threshold(t, kappa / _norm_off(guess, shares * (A - t)) / float(W[0, 0]))
+
+
+def _observed(graph: Graph, W: Floats | None) -> Graph:
+    """The graph without its edges of weight 0."""
+    if W is None:
+        return graph
+    i, j = graph.edges
+    return Graph.from_edges(graph.n_nodes, i[W[i, j] > 0], j[W[i, j] > 0])
 
 
 def inner_edges(graph: Graph, clusters: Clusters) -> int:
@@ -112,10 +153,15 @@ def likelihood_threshold(p: float, q: float) -> float:
 
 def noise_norm(graph: Graph, clusters: Clusters) -> float:
     """An estimate of ‖P⊥AP⊥‖, but at least 1, since it is 0 for disjoint cliques."""
+    return _norm_off(clusters, graph.adjacency)
+
+
+def _norm_off(clusters: Clusters, M: "Sparse | Floats") -> float:
+    """An estimate of ‖P⊥(M + I)P⊥‖, but at least 1."""
 
     def noise(V: Floats) -> Floats:
         V = V - clusters.average(V)
-        V = V + np.asarray(graph.adjacency @ V)
+        V = V + np.asarray(M @ V)
         return np.asarray(V - clusters.average(V))
 
-    return max(norm_estimate(noise, graph.n_nodes), 1.0)
+    return max(norm_estimate(noise, len(clusters.labels)), 1.0)

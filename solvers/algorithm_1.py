@@ -60,7 +60,7 @@ def _steps(problem: ClusteringProblem, mu: float, alpha: float, power: int) -> S
     small = RESIDUAL * np.linalg.norm(A)
     for k in range(1, MAX_STEPS + 1):
         U, sigma, Vt = np.linalg.svd(A - S + M / mu, hermitian=True)
-        Y = np.clip((U * shrink(sigma, 1 / mu)) @ Vt, 0, 1)
+        Y = problem.box.clip((U * shrink(sigma, 1 / mu)) @ Vt)
         S, last_S = shrink(A - Y + M / mu, C / mu**power), S
         residual = A - Y - S
         M = M + mu * residual

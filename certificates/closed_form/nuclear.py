@@ -9,6 +9,10 @@ outliers Λ is the constant max{0, −mean of B there}.
 
 The signs need a large scale λ and the norm a small one, so the test is narrow: it passes for
 κ = λ‖P⊥AP⊥‖ a little below 1, and never at the default κ = 1.5.
+
+For the best clustering alone, half of the norm is enough. A clustering has Y ⪰ 0, so ‖Y‖_* ≥ ⟨Z,Y⟩
+as soon as Z ⪯ I. Each node can then take its surplus s_i = −U[i,z_i] off the diagonal, with Λ = 0
+inside clusters: Z = B + Λ − diag s. The nodes with edges to spare so carry the weakest ones.
 """
 
 from functools import partial
@@ -23,13 +27,14 @@ from graphcert.certificates.closed_form.multiplier import Links, Multiplier
 from graphcert.certificates.closed_form.operators import (
     EXACT_RANGE,
     MOST_CANCELLATION,
+    Operator,
     as_matrix,
     at_most_one,
 )
 from graphcert.certificates.closed_form.report import ClosedFormReport, proved, unproved, wrong_sign
 from graphcert.certificates.spectrum import start_seed
 from graphcert.graphs.align import NodeValues
-from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
 from graphcert.problems.points import Clusters, require_matrix_memory
 
 # The share of the objective, the solvers' default tolerance, that rounding may cost at most.
@@ -41,12 +46,17 @@ def certify_clustering(
 ) -> ClosedFormReport:
     """Try to prove that Y = HHᵀ is an optimum of program (2), in memory linear in the edges.
 
+    For a `BestClusteringProblem` it proves only that no clustering costs less.
+
     Args:
         clusters: Each node's cluster, or −1 for an outlier.
         seed: Hashed with the input to draw the Lanczos start, which only large graphs need.
     """
     n = problem.graph.n_nodes
     clusters = valid_clusters(problem.graph, clusters)
+    problem.unconstrained.require_uniform("The closed form")
+    if not problem.allows(clusters):
+        return wrong_sign("the clusters break a constraint", 1.0)
     links = _links(problem, clusters)
     if failure := _sign_failure(problem, clusters, links):
         return failure
@@ -55,13 +65,16 @@ def certify_clustering(
     rounding = 4 * links.tie * (problem.scale * (problem.graph.adjacency.nnz + n) + value)
     if not rounding <= MOST_ROUNDING * value:
         return wrong_sign("at these weights, rounding could hide a wrong sign of U", rounding)
-    dual = _DualPoint(problem, clusters, links)
+    semidefinite = isinstance(problem, BestClusteringProblem)
+    dual = _DualPoint(problem, clusters, links, semidefinite)
     start = start_seed(seed, problem.graph, problem.weights, clusters.labels)
-    spectrum = at_most_one(dual.off_clusters, n, start, two_sided=True)
+    name, W = ("the scaled top of W", dual.scaled()) if semidefinite else ("‖W‖", dual.off_clusters)
+    spectrum = at_most_one(W, n, start, two_sided=not semidefinite)
     if spectrum.excess is None:
-        return unproved("‖W‖", spectrum)
+        return unproved(name, spectrum)
     # A norm of 1 + excess loses at most excess·‖Y‖_* at the optimum Y, and ‖Y‖_* ≤ value.
     rounding *= max(dual.multiplier.cancellation, 1)
+    rounding += spectrum.excess * float(dual.shifts.sum())
     ends = value * (1 - spectrum.excess) - rounding, value * (1 + 8 * EPS)
     # U = H − BH, and the term H/λ of E is rounded relative to 1 + 1/λ.
     noise = 8 * links.tie * (links.expected + 1 + 1 / problem.scale)
@@ -69,26 +82,46 @@ def certify_clustering(
     exact = bool((np.abs(links.found - links.expected) > noise)[to_cluster].all())
     exact &= EXACT_RANGE[0] < min(problem.weights) <= max(problem.weights) < EXACT_RANGE[1]
     exact &= dual.multiplier.cancellation <= MOST_CANCELLATION
-    return proved("‖W‖", spectrum, problem, clusters, ends, partial(_dual_matrix, dual, n), exact)
+    return proved(name, spectrum, problem, clusters, ends, partial(_dual_matrix, dual, n), exact)
 
 
 class _DualPoint:
-    """The operators Z = B + Λ and W."""
+    """The operators Z = B + Λ − diag s and W. Unless Y is `semidefinite`, s is 0."""
 
-    def __init__(self, problem: ClusteringProblem, clusters: Clusters, links: Links) -> None:
+    def __init__(
+        self, problem: ClusteringProblem, clusters: Clusters, links: Links, semidefinite: bool
+    ) -> None:
         self.problem, self.clusters = problem, clusters
         self.adjacency = RowBlocks(problem.graph.adjacency)
         r = len(clusters.sizes)
         # Without the links into the outliers, U's column for them is constant, as Λ requires.
         kept = np.where(links.targets == r, 0, links.found)
-        self.multiplier = Multiplier(links, kept, np.append(np.full(r, -1), 1))
+        self.multiplier = Multiplier(
+            links, kept, np.append(np.full(r, 0 if semidefinite else -1), 1)
+        )
+        surplus = problem.scale * np.maximum(-links.own_margin, 0)
+        self.shifts = (surplus * (clusters.labels >= 0) * semidefinite)[:, None]
 
     def __call__(self, v: Floats) -> Floats:
         product = self.adjacency @ v + v + self.multiplier @ v
-        return np.asarray(self.problem.scale * product)
+        return np.asarray(self.problem.scale * product - self.shifts * v)
 
     def off_clusters(self, v: Floats) -> Floats:
         return self(v) - self.clusters.average(v)
+
+    def scaled(self) -> Operator:
+        """I − S^-½ (I − Z) S^-½ − QQᵀ, which has no eigenvalue above 1 exactly if Z has none.
+
+        S = I + diag s, and Q is an orthonormal basis of S^½ H, which the middle term annihilates.
+        """
+        S, H = 1 + self.shifts, self.clusters.indicator
+        root, masses = np.sqrt(S), np.asarray(H.T @ S)
+
+        def product(v: Floats) -> Floats:
+            along = root * (H @ (H.T @ (root * v) / masses))
+            return np.asarray(v - v / S + self(v / root) / root - along)
+
+        return product
 
 
 def _dual_matrix(dual: _DualPoint, n: int) -> Floats:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphcert._support.arrays import EPS, Floats, Ints, Sparse
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.threads import RowBlocks
 from graphcert.certificates.candidates import finite_array, valid_clusters
@@ -84,8 +85,14 @@ class BlockOperator:
         return np.asarray(product)
 
 
-def block_bound(problem: ClusteringProblem, dual: BlockDual) -> tuple[BlockDual, float]:
-    """The dual point, repaired and with its norm, and the lower bound that it proves."""
+def block_bound(
+    problem: ClusteringProblem, dual: BlockDual, deadline: Deadline = NO_DEADLINE
+) -> tuple[BlockDual, float]:
+    """The dual point, repaired and with its norm, and the lower bound that it proves.
+
+    At the deadline the norm is bounded as well as it can be by then.
+    """
+    problem.require_uniform("A dual point made of blocks")
     graph, n = problem.graph, problem.graph.n_nodes
     clusters = valid_clusters(graph, dual.clusters)
     F = np.maximum(finite_array(dual.F, "The dual point", n, square=False), 0)
@@ -99,7 +106,8 @@ def block_bound(problem: ClusteringProblem, dual: BlockDual) -> tuple[BlockDual,
     for estimate in lanczos_estimates(
         lambda v: Z.times(F, v[:, None])[:, 0] - shifts * v, n, seed, MAX_STEPS, two_sided=True
     ):
-        if estimate.upper <= max(1 - ACCURACY / 2, estimate.lower * (1 + ACCURACY)):
+        enough = max(1 - ACCURACY / 2, estimate.lower * (1 + ACCURACY))
+        if estimate.upper <= enough or deadline.has_passed():
             break
     norm = max(estimate.upper * (1 + ROUNDING), 1.0)
     inside = np.bincount(Z.groups, F[np.arange(n), Z.groups])[: len(clusters.sizes)]

@@ -2,6 +2,7 @@
 
 Upper end: the objective ⟨C,A⟩ − ⟨B,Y⟩ + ‖Y‖_* at a Y in the box.
 Lower end: ‖Y‖_* ≥ ⟨Z,Y⟩ whenever ‖Z‖ ≤ 1, so the optimum is at least ⟨C,A⟩ − Σ_ij (B − Z)₊.
+Where a constraint fixes Y_ij, the term of that entry is (B − Z)_ij Y_ij.
 """
 
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphcert._support.arrays import EPS, Floats, frozen
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.candidates import (
     dimensions,
     finite_array,
@@ -32,17 +34,20 @@ def check(
     dual: Any = None,
     *,
     dual_norm: float | None = None,
+    deadline: Deadline = NO_DEADLINE,
 ) -> Bracket:
     """Prove lower ≤ optimum ≤ upper, trusting neither point.
 
     Args:
-        candidate: A matrix Y, which is made symmetric and clipped to the box; or labels.
+        candidate: A matrix Y, which is made symmetric and clipped to the box; or labels, which
+            are changed if they break a constraint.
         dual: A matrix Z, which is scaled into the unit ball; or the `dual` of another bracket.
             Without one, the bound is that of the best multiple of the identity.
         dual_norm: A guess at or above ‖Z‖. If it is right, it saves an eigensolve.
+        deadline: Cuts short the Lanczos steps for a `BlockDual`, which only widens the bracket.
     """
     point, upper = _feasible_point(problem, candidate)
-    lone_nodes = problem.graph.n_nodes * min(1.0, problem.c_edge) * (1 - EPS)
+    lone_nodes = problem.graph.n_nodes * min(1.0, problem.c_diagonal) * (1 - 2 * EPS)
     bracket = Bracket(
         problem=problem,
         lower=lone_nodes,
@@ -54,11 +59,11 @@ def check(
     if dual is None:
         return bracket
     if isinstance(dual, Clusters):
-        proved = certify_clustering(problem, dual).bracket
+        proved = certify_clustering(problem.unconstrained, dual).bracket
     elif isinstance(dual, ThinnedDual):
-        proved = thinned_bracket(problem, dual)
+        proved = thinned_bracket(problem.unconstrained, dual)
     elif isinstance(dual, BlockDual):
-        checked, lower = block_bound(problem, dual)
+        checked, lower = block_bound(problem.unconstrained, dual, deadline)
         risk = FAILURE_PROBABILITY
         proved = replace(
             bracket, lower=lower, dual=checked, basis=LANCZOS, failure_probability=risk
@@ -68,7 +73,9 @@ def check(
     else:
         Z, lower = _dual_bound(problem, dual, dual_norm)
         proved = replace(bracket, lower=lower, dual=Z, basis=CHOLESKY)
-    return bracket if proved is None else replace(proved, upper=upper, primal=point)
+    return (
+        bracket if proved is None else replace(proved, problem=problem, upper=upper, primal=point)
+    )
 
 
 def _feasible_point(problem: ClusteringProblem, candidate: Any) -> tuple[Point, float]:
@@ -77,14 +84,17 @@ def _feasible_point(problem: ClusteringProblem, candidate: Any) -> tuple[Point, 
     if candidate is None:
         candidate = np.full(n, -1)
     if isinstance(candidate, Gram):
-        return _gram_point(problem, finite_array(candidate.factor, "The factor", n, square=False))
+        factor = finite_array(candidate.factor, "The factor", n, square=False)
+        if problem.pair_weights is None and not problem.constraints:
+            return _gram_point(problem, factor)
+        candidate = factor @ factor.T
     if isinstance(candidate, Dense) or dimensions(candidate) >= 2:
         Y = symmetric_part(candidate, "The candidate", n)
-        np.clip(Y, 0, 1, out=Y)
+        problem.box.clip(Y, out=Y)
         candidate = None if ((Y > 0) & (Y < 1)).any() else as_clusters(Y)
         if candidate is None:
             return Dense(Y), _dense_value(problem, Y)
-    clusters = valid_clusters(problem.graph, candidate)
+    clusters = problem.feasible(valid_clusters(problem.graph, candidate))
     return clusters, problem.clustering_objective(clusters) * (1 + 4 * EPS)
 
 
@@ -115,5 +125,9 @@ def _dual_bound(
     Z = symmetric_part(dual, "The dual point", n)
     Z /= max(norm_bound(Z, estimate) * (1 + (n + 2) * EPS), 1)
     excess = problem.B - Z
-    loss = float(np.maximum(excess, 0, out=excess).sum(axis=1).sum())
-    return frozen(Z), problem.constant - loss - (n + 4) * EPS * (problem.constant + loss)
+    # The Y in the box at which ⟨B − Z,Y⟩ is largest.
+    excess *= ((excess > 0) | problem.box.floor) & problem.box.ceiling
+    loss, size = (float(terms.sum(axis=1).sum()) for terms in (excess, np.abs(excess)))
+    # A weighted entry of B is rounded, which matters only where it is about as large as Z's.
+    rounded = 0.0 if problem.pair_weights is None else EPS * float(np.abs(Z).sum())
+    return frozen(Z), problem.constant - loss - (n + 4) * EPS * (problem.constant + size) - rounded

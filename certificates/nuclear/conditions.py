@@ -121,6 +121,7 @@ def four_conditions(
         epsilon: ε; by default the one that leaves the most room.
         w: A certificate of your own, to check in place of W₁ + W₂.
     """
+    problem.require_uniform("Proposition 1")
     parts = Construction(problem.graph, labels, p, q)
     if epsilon is None:
         epsilon = parts.best_epsilon(problem.weights)[0]

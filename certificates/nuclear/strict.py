@@ -3,7 +3,8 @@
 Given any symmetric Z, put W = P⊥ZP⊥ and Z* = U₀U₀ᵀ + W. If ‖W‖ ≤ 1, Z* is a subgradient of the
 nuclear norm at Y* = HHᵀ. If also Z* < B inside the clusters and Z* > B elsewhere, every feasible
 move from Y* costs more, so Y* is the unique optimum. The inequalities are strict, so they survive
-rounding, where a bracket could only say that the gap is small.
+rounding, where a bracket could only say that the gap is small. An entry that a constraint fixes
+cannot move, and needs no inequality.
 """
 
 from dataclasses import dataclass
@@ -41,6 +42,8 @@ class StrictDual:
 def strict_bracket(problem: ClusteringProblem, clusters: Clusters, dual: Floats) -> Bracket | None:
     """The bracket of width 0, up to rounding, if `dual` proves the clustering; otherwise None."""
     clusters = valid_clusters(problem.graph, clusters)
+    if not problem.allows(clusters):
+        return None
     n, z = problem.graph.n_nodes, clusters.labels
     Z = symmetric_part(dual, "The dual point", n)
     inside = (z[:, None] == z) & (z >= 0)
@@ -50,7 +53,8 @@ def strict_bracket(problem: ClusteringProblem, clusters: Clusters, dual: Floats)
     Ht = clusters.indicator.T
     drift = 3 * np.abs((Ht @ Z - Ht) / clusters.sizes[:, None]).max(initial=0)
     work = Z - problem.B
-    if not np.negative(work, where=inside, out=work).min() > drift + rounding:
+    np.negative(work, where=inside, out=work)
+    if not work.min(where=~problem.box.fixed, initial=np.inf) > drift + rounding:
         return None
 
     # W = P⊥(Z − U₀U₀ᵀ)P⊥, and projecting cannot raise a norm.

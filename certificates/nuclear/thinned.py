@@ -23,7 +23,6 @@ from graphcert.certificates.closed_form.report import ClosedFormReport
 from graphcert.graphs.graph import Graph
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.points import Clusters
-from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Bracket
 
 FULL = 4096
@@ -61,10 +60,9 @@ def thinned_report(
 ) -> ClosedFormReport:
     """The closed form's report for the thinned graph."""
     graph, clusters = problem.graph, valid_clusters(problem.graph, dual.clusters)
-    thinned = object.__new__(ClusteringProblem)
     # The constructor would drop the weights. The closed form reads them only to build Z.
     adjacency = thinned_adjacency(graph, clusters, dual.levels)
-    Problem.__init__(thinned, graph=Graph(adjacency, graph.nodes), **problem.parameters)
+    thinned = ClusteringProblem.like(problem, graph=Graph(adjacency, graph.nodes))
     return certify_clustering(thinned, clusters, seed)
 
 

@@ -12,14 +12,17 @@ and then V along the gradient of the Lagrangian, (Z − I)V.
 V serves only to find the dual point. The feasible point is UUᵀ for partial memberships U ≥ 0. So
 the bracket closes only if the optimum has about the rank of the guess. That takes a κ below 1, or
 clusters that are clear enough to be thinned.
+
+Under constraints the dual point is that of the problem without them, and the guess stays the
+feasible point. So the gap includes what the constraints cost.
 """
 
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from graphcert._support.arrays import Floats, Ints
+from graphcert._support.deadline import Deadline, OutOfTime
 from graphcert.certificates.nuclear.block_dual import ACCURACY, BlockDual, BlockOperator
 from graphcert.certificates.nuclear.checker import check
 from graphcert.certificates.nuclear.thinned import FULL, least_levels, thinned_adjacency
@@ -35,6 +38,8 @@ STEP, PENALTY = 0.7, 0.5
 # Edges are thinned until the noise in Z has this norm. Above 1, V would grow without limit.
 LARGEST_NOISE = 0.97
 FIRST_CHECK, LAST_CHECK = 10, 640
+# Under a time limit the last check begins when the time for so many steps is left.
+CHECK_IN_STEPS = 30
 # After so many steps, the run ends when doubling its length closes less than this share of the gap.
 PATIENCE, LEAST_PROGRESS = 100, 0.05
 # Limits on the groups, and on the entries of an n × groups array. Smaller clusters are left out,
@@ -56,20 +61,29 @@ def matrix_free_alm(problem: ClusteringProblem, goal: Goal, guess: Clusters) -> 
     if guess.sizes[most:].sum() > MOST_LEFT_OUT * n:
         yield replace(best, details={"stopped": "There are too many clusters for a low rank."})
         return
-    point = memberships(problem, clusters, SETTLED, goal.deadline)
-    yield (best := best.tightened(check(problem, point)))
+    point = memberships(problem.unconstrained, clusters, SETTLED, goal.deadline.share(1 / 4))
+    before = goal.seconds_left
+    yield (best := best.tightened(check(problem, guess if problem.constraints else point)))
+    # That check took about as long as a step will, and setting up takes about as long as a check.
+    if goal.seconds_left < 2 * CHECK_IN_STEPS * (before - goal.seconds_left):
+        raise OutOfTime
     state, next_check = _State(problem, clusters, point), FIRST_CHECK
     work = state.V.shape[1] * (problem.graph.adjacency.nnz + state.S.size) + 1
     last = LAST_CHECK if goal.deadline.is_set else min(int(WORK / work), LAST_CHECK)
     last = FIRST_CHECK if state.share < LEAST_SHARE else max(last, FIRST_CHECK)
     for k in range(1, last + 1):
+        before = goal.seconds_left
         if not state.step():
             break
-        if k < min(next_check, last):
+        last_chance = goal.seconds_left < CHECK_IN_STEPS * (before - goal.seconds_left)
+        if k < min(next_check, last) and not last_chance:
             yield None
             continue
-        width, best = best.upper - best.lower, best.tightened(check(problem, None, state.dual()))
+        checked = check(problem, None, state.dual(goal.deadline), deadline=goal.deadline)
+        width, best = best.upper - best.lower, best.tightened(checked)
         yield best
+        if last_chance:
+            raise OutOfTime
         if k > PATIENCE and best.upper - best.lower > (1 - LEAST_PROGRESS) * width:
             break
         next_check *= 2
@@ -111,12 +125,15 @@ class _State:
         V += STEP * (self._times(V) - V)
         return bool(np.abs(V).max(initial=0) < 1e3)
 
-    def dual(self) -> BlockDual:
+    def dual(self, deadline: Deadline) -> BlockDual:
         """The dual point, shifted down until its spectrum seems to end below 1."""
-        estimates = lanczos_estimates(
+        in_time = deadline.share(1 / 3)
+        for estimate in lanczos_estimates(
             lambda v: self._times(v[:, None])[:, 0], len(self.s), 0, EIGENVALUE_STEPS
-        )
-        excess = max(deque(estimates, maxlen=1)[0].lower - 1 + 2 * ACCURACY, 0)
+        ):
+            excess = max(estimate.lower - 1 + 2 * ACCURACY, 0)
+            if in_time.has_passed():
+                break
         return BlockDual(self.guess, self.F, self.levels, self.share, self.s + excess)
 
     def _times(self, V: Floats) -> Floats:

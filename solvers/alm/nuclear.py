@@ -25,7 +25,7 @@ from graphcert.solvers.alm.splitting import (
 from graphcert.solvers.presolve.guess_and_fit import FIT_ARRAYS, closed_form_proof, guess_and_fit
 from graphcert.solvers.presolve.labels import guess_clusters, strongest_memberships
 
-ADVICE = "The option matrix_free=True needs no n×n arrays."
+ADVICE = "The option matrix_free=True needs no n×n arrays, but takes no pair weights."
 # Up to the first size n×n arrays are used at once, and up to the second if all else has failed.
 DENSE_NODES, MOST_DENSE_NODES = 5000, 12_000
 # From this share of n on, the optimum's rank is high. For a rough tolerance cycling μ then only
@@ -51,12 +51,15 @@ def alm(
             the tolerance.
         presolve: If False, make no guess at the optimum, so that the ALM does all the work.
         matrix_free: Whether to run the low-rank ALM, which starts from a guess and needs no n×n
-            array. By default it runs above 5,000 nodes.
+            array. By default it runs above 5,000 nodes, unless the pairs have weights.
     """
     n = problem.graph.n_nodes
     point, Z = yield from warm_start(problem, goal, check)
     guessing = presolve and accelerate and (point is None or isinstance(point, Clusters))
-    low_rank = n > DENSE_NODES and presolve and accelerate if matrix_free is None else matrix_free
+    if matrix_free:
+        problem.unconstrained.require_uniform("The low-rank ALM")
+    large = n > DENSE_NODES and problem.pair_weights is None
+    low_rank = large and presolve and accelerate if matrix_free is None else matrix_free
     if guessing or low_rank:
         clusters = _guess(problem, goal, point, low_rank)
         if proved := closed_form_proof(problem, clusters, goal.seed):
@@ -72,7 +75,7 @@ def alm(
         if Z is None or (low_rank and not _has_memory(n, ARRAYS)):
             return
     require_dense_memory(n, ARRAYS, ADVICE)
-    splitting = Splitting(problem.B, point, Z, accelerate=accelerate)
+    splitting = Splitting(problem.B, point, Z, accelerate=accelerate, box=problem.box)
     rough = accelerate and goal.tol >= ROUGH_TOL and (guessing or isinstance(point, Dense))
     high_rank = rough and _has_high_rank(problem, point, Z)
     del point, Z

@@ -25,7 +25,7 @@ from graphcert._support.memory import require_memory
 from graphcert._support.validation import positive
 from graphcert.certificates.nuclear.checker import check as check_nuclear
 from graphcert.certificates.partition.checker import check as check_partition
-from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.clustering import Box, ClusteringProblem
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.partition import PartitionProblem
 
@@ -88,7 +88,7 @@ def nuclear_alm(
     problem: ClusteringProblem, goal: Goal, mu: float | None = None, steps: int = 5000
 ) -> Steps:
     """Solve program (2) with a fixed μ, and check each of at most `steps` steps."""
-    for X, dual in _first_iterates(problem, shrink_spectrum, clip_to_box, mu, steps):
+    for X, dual in _first_iterates(problem, shrink_spectrum, problem.box.clip, mu, steps):
         yield check_nuclear(problem, X, dual)
 
 
@@ -96,7 +96,12 @@ def partition_alm(
     problem: PartitionProblem, goal: Goal, mu: float | None = None, steps: int = 5000
 ) -> Steps:
     """Solve the tightening with a fixed μ, and check each of at most `steps` steps."""
-    for X, dual in _first_iterates(problem, positive_part, clip_with_unit_diagonal, mu, steps):
+    box = Box.of(problem.constraints, problem.graph.n_nodes)
+
+    def clip(V: Floats) -> Floats:
+        return box.clip(clip_with_unit_diagonal(V))
+
+    for X, dual in _first_iterates(problem, positive_part, clip, mu, steps):
         yield check_partition(problem, X, dual)
 
 

@@ -22,6 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphcert._support.arrays import Floats
+from graphcert._support.deadline import OutOfTime
 from graphcert._support.threads import matmul
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Point
@@ -40,6 +41,8 @@ ANDERSON_NODES = 1500
 SINGLE_NODES, SINGLE_GAP = 50, 1e-2
 # From this size on, the history of Anderson acceleration outgrows the cache in float64.
 SINGLE_HISTORY_NODES = 150
+# A step and its check take at most about as long as so many steps.
+LAST_STEPS = 6
 # A run has stalled if doubling its length, from here on, has not cut the gap by a tenth.
 PATIENCE = 4000
 # Where the dual optimum is not unique, Z drifts, which drives μ up and weakens the bound. So after
@@ -236,7 +239,7 @@ def iterate_under(splitting: Splitting, goal: Goal, judge: Judge, check_every: i
     for k in itertools.count(1):
         # Under a time limit the last steps are all checked. Without one, no clock is read.
         seconds_left = goal.seconds_left
-        last_chance = seconds_left < 4 * step_seconds
+        last_chance = seconds_left < LAST_STEPS * step_seconds
         exact = k >= next_exact or last_chance
         step = splitting.step(exact=exact, single=judge.single and (judge.screens or not exact))
         if seconds_left < math.inf:
@@ -246,6 +249,9 @@ def iterate_under(splitting: Splitting, goal: Goal, judge: Judge, check_every: i
         due = last_chance or (exact and (check_every is not None or not judge.screens))
         yield judge(step, due)
         del step
+        if last_chance and goal.seconds_left < seconds_left / 2:
+            # Another step and its check would end after the deadline.
+            raise OutOfTime
         if splitting.accelerate and k == next_rebalance:
             if k > STUCK_AFTER and judge.gap > STUCK_SHARE * rebalanced_gap:
                 splitting.set_mu(next(reset_factors) * splitting.first_mu)

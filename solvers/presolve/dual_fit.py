@@ -7,15 +7,19 @@ in the ends of its spectrum. On planted graphs one or two rounds are enough.
 """
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcert._support.arrays import Floats
 from graphcert._support.compiled import kernel
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.threads import LEAST_ROWS, MAX_THREADS, in_threads, matmul
 
 BALANCE_STEPS = 40
+# The side of an entry of Z that has no limit.
+FREE = 2
 # A row and its column move together, which would overshoot a full Newton step.
 DAMPING = 0.7
 POWER_STEPS = 12
@@ -28,18 +32,20 @@ class DualFit:
 
     Args:
         margin: How far inside its inequalities Z is kept.
+        fixed: The entries of Y that a constraint fixes, at which Z is free.
     """
 
-    def __init__(self, B: Floats, U: Floats, margin: float) -> None:
+    def __init__(self, B: Floats, U: Floats, margin: float, fixed: Any = False) -> None:
         self.B, self.U, self.margin = B, U, margin
         # For a thin U, the copy avoids NumPy's slower routine for a matrix times its transpose.
         Y = matmul(U, U.T.copy())
         self.side = (Y == 0).astype(np.int8) - (Y > 1 - 1e-12)
+        np.copyto(self.side, FREE, where=fixed)
         self.T, self.Z = np.zeros_like(B), Y
         self.free = np.empty(B.shape, np.float32)
         self.span = np.linalg.qr(U)[0].astype(np.float32)
 
-    def balance(self, accuracy: float) -> bool:
+    def balance(self, accuracy: float, deadline: Deadline = NO_DEADLINE) -> bool:
         """Solve ZU = U for Z = clip(T + GUᵀ + UGᵀ), by diagonal Newton steps in G."""
         U = self.U
         squares = (U * U).astype(np.float32)
@@ -49,6 +55,8 @@ class DualFit:
             residual = U - self._move(G)
             if np.abs(residual).max(initial=0) <= accuracy:
                 return True
+            if deadline.has_passed():
+                break
             if step % 4 == 0:
                 curvature = matmul(self.free, squares) + 2 * self.free.diagonal()[:, None] * squares
                 rate = DAMPING / np.maximum(curvature, least_curvature)
@@ -121,6 +129,6 @@ def _clip(
     for i in range(len(T)):
         for j in range(T.shape[1]):
             limit = B[i, j] + side[i, j] * margin
-            allowed = side[i, j] * (T[i, j] - limit) > 0
+            allowed = (side[i, j] * (T[i, j] - limit) > 0) | (side[i, j] == FREE)
             Z[i, j] = T[i, j] if allowed else limit
             free[i, j] = allowed

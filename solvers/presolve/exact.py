@@ -3,14 +3,16 @@
 import numpy as np
 
 from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.certificates.nuclear.best_clustering import check as check_best
 from graphcert.certificates.nuclear.block_dual import BlockDual
 from graphcert.certificates.nuclear.strict import StrictDual, strict_bracket
 from graphcert.certificates.nuclear.thinned import ThinnedDual, least_levels, thinned_bracket
-from graphcert.problems.clustering import ClusteringProblem
-from graphcert.problems.goal import Goal
+from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
+from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.solution import Bracket, Solution
 from graphcert.solvers.alm.splitting import Splitting
+from graphcert.solvers.presolve.labels import guess_clusters, paying
 
 # The share by which a strict dual point is kept inside its inequalities.
 MARGIN = 1e-3
@@ -26,23 +28,40 @@ def exact_proof(
     holds only with a tie is not enough.
     """
     dual = solution.dual
-    if isinstance(dual, StrictDual | ThinnedDual) and np.array_equal(
-        by_falling_size(dual.clusters.labels), by_falling_size(clusters.labels)
-    ):
+    if isinstance(solution.problem, BestClusteringProblem):
+        return solution if _same(dual, clusters) else None
+    if isinstance(dual, StrictDual | ThinnedDual) and _same(dual.clusters, clusters):
         return solution
     beaten = problem.clustering_objective(clusters) > solution.upper * (1 + 1e-12)
     if beaten or solution.status != "optimal":
         return None
-    if (closed_form := certify_clustering(problem, clusters, goal.seed)).exact:
-        return closed_form.bracket
-    if isinstance(dual, BlockDual) or problem.graph.n_nodes > MOST_STRICT_NODES:
-        return thinned_proof(problem, clusters, goal.seed)
+    if problem.pair_weights is None:
+        if (closed_form := certify_clustering(problem, clusters, goal.seed)).exact:
+            return closed_form.bracket
+        if isinstance(dual, BlockDual) or problem.graph.n_nodes > MOST_STRICT_NODES:
+            return thinned_proof(problem, clusters, goal.seed)
     return _strict_proof(problem, clusters, dual, goal)
+
+
+def entry_margin(problem: ClusteringProblem) -> float:
+    """How far inside its inequalities an entry of a strict dual point is kept."""
+    return MARGIN * min(problem.weights) * problem.usual_weight
 
 
 def thinned_proof(problem: ClusteringProblem, clusters: Clusters, seed: int) -> Bracket | None:
     """The closed form with the edges inside clusters thinned as far as they can be."""
     return thinned_bracket(problem, ThinnedDual(clusters, least_levels(problem, clusters)), seed)
+
+
+def best_clustering(problem: BestClusteringProblem, goal: Goal) -> Steps:
+    """Search for clusters, and try the closed form on them."""
+    start = check_best(problem, getattr(goal.warm_start, "primal", goal.warm_start)).primal
+    clusters = paying(problem, guess_clusters(problem, goal.seed, start).labels)
+    yield check_best(problem, clusters, clusters)
+
+
+def _same(first: Clusters, second: Clusters) -> bool:
+    return np.array_equal(by_falling_size(first.labels), by_falling_size(second.labels))
 
 
 def _strict_proof(
@@ -55,8 +74,8 @@ def _strict_proof(
     """
     Y = clusters.matrix()
     pull = MARGIN * Y / np.maximum(Y.sum(axis=0), 1)
-    harder = (problem.B - pull - MARGIN * min(problem.weights) * (2 * Y - 1)) / (1 - MARGIN)
-    splitting = Splitting(harder, clusters, dual)
+    harder = (problem.B - pull - entry_margin(problem) * (2 * Y - 1)) / (1 - MARGIN)
+    splitting = Splitting(harder, clusters, dual, box=problem.box)
     for _ in range(STRICT_STEPS):
         step = splitting.step(exact=True)
         if step is None or goal.deadline.has_passed():

@@ -17,7 +17,7 @@ from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters, Gram
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.presolve.dual_fit import DualFit
-from graphcert.solvers.presolve.exact import MARGIN, thinned_proof
+from graphcert.solvers.presolve.exact import entry_margin, thinned_proof
 from graphcert.solvers.presolve.memberships import memberships
 
 # Below this size the fitted dual point, which passes more often, costs about as little.
@@ -31,7 +31,7 @@ PROMISING_NORM = 0.96
 
 def closed_form_proof(problem: ClusteringProblem, clusters: Clusters, seed: int) -> Bracket | None:
     """On a large graph, try the certificates that need no n×n array."""
-    if problem.graph.n_nodes <= CLOSED_FORM_NODES:
+    if problem.graph.n_nodes <= CLOSED_FORM_NODES or problem.pair_weights is not None:
         return None
     plain = certify_clustering(problem, clusters, seed).bracket
     return plain or thinned_proof(problem, clusters, seed)
@@ -46,26 +46,26 @@ def guess_and_fit(
         The guess and the dual point Z, or None for Z if the guess is proved to be optimal.
     """
     n = problem.graph.n_nodes
-    point = memberships(problem, clusters)
+    point = memberships(problem, clusters, deadline=goal.deadline)
     yield (guess := check(problem, point))
 
     # Scaling Z by 1/(1 + δ) costs up to about δ⟨C,A⟩ of the bound.
     allowance = goal.tol * problem.gap_scale(guess.lower, guess.upper) / problem.constant / 4
     if isinstance(point, Clusters):
-        margin = MARGIN * min(problem.weights)
-        fit = DualFit(problem.B, point.indicator.toarray(), margin)
+        margin = entry_margin(problem)
+        fit = DualFit(problem.B, point.indicator.toarray(), margin, problem.box.fixed)
         accuracy = margin * point.sizes.min(initial=n) / 4
     else:
-        fit, accuracy = DualFit(problem.B, point.factor, 0.0), allowance / 2
+        fit, accuracy = DualFit(problem.B, point.factor, 0.0, problem.box.fixed), allowance / 2
     norm = np.inf
     for _ in range(FIT_ROUNDS + 1):
-        if not fit.balance(3e-2):
+        if not fit.balance(3e-2, goal.deadline):
             return point, np.zeros((n, n))
         norm, last_norm = fit.flatten(PROMISING_NORM), norm
         if norm <= PROMISING_NORM or norm > 0.9 * last_norm:
             break
         yield None
-    if norm < 1 and fit.balance(accuracy):
+    if norm < 1 and fit.balance(accuracy, goal.deadline):
         if isinstance(point, Gram):
             yield check(problem, point, fit.Z, dual_norm=1 + allowance)
         elif proved := strict_bracket(problem, point, fit.Z):

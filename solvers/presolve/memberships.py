@@ -2,12 +2,13 @@
 
 If U ≥ 0 has no row longer than 1, Y is in the box and the objective is ⟨C,A⟩ − ⟨B − I, UUᵀ⟩. That
 is not convex, but from good labels a few sweeps reach the true optimum of most planted graphs,
-fractional or not. Whether they did is for the dual point to show.
+fractional or not. Whether they did is for the dual point to show. A node that a constraint names
+stays wholly in its cluster.
 """
 
 import numpy as np
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Bools, Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.problems.clustering import ClusteringProblem
@@ -28,10 +29,13 @@ def memberships(
     Args:
         settled: The sweeps end when no membership changes by as much.
     """
-    adjacency = problem.graph.adjacency
+    (S, rho), scale = problem.links, problem.scale
+    # Where the links are the graph's edges, their weights need not be read.
+    entries = S.data[:0] if problem.pair_weights is None else S.data
+    prices = scale, scale * rho, 1 - problem.c_diagonal
     U = clusters.indicator.toarray()
     for _ in range(MAX_SWEEPS):
-        change = _sweep(adjacency.indptr, adjacency.indices, U, problem.c_edge, problem.c_non_edge)
+        change = _sweep(S.indptr, S.indices, entries, problem.held, U, *prices)
         if change < settled or deadline.has_passed():
             break
     U = U[:, U.max(axis=0) > 1e3 * SETTLED]
@@ -41,10 +45,19 @@ def memberships(
 
 
 @kernel
-def _sweep(indptr: Ints, indices: Ints, U: Floats, c_edge: float, c_non_edge: float) -> float:
+def _sweep(
+    indptr: Ints,
+    indices: Ints,
+    entries: Floats,
+    held: Bools,
+    U: Floats,
+    scale: float,
+    crowding: float,
+    own_price: float,
+) -> float:
     """Give each row in turn its best value, and return the largest change.
 
-    Row u gains 2gᵀu − (1 − c_A)‖u‖², where g = Σ_{j≠i} B_ij u_j.
+    Row u gains 2gᵀu − own_price·‖u‖², where g = Σ_{j≠i} B_ij u_j and B = scale·S − crowding·J.
     """
     n, r = U.shape
     totals, g = np.zeros(r), np.zeros(r)
@@ -53,16 +66,18 @@ def _sweep(indptr: Ints, indices: Ints, U: Floats, c_edge: float, c_non_edge: fl
             totals[m] += U[i, m]
     change = 0.0
     for i in range(n):
+        if held[i]:
+            continue
         g[:] = 0
         for edge in range(indptr[i], indptr[i + 1]):
-            j = indices[edge]
+            j, entry = indices[edge], entries[edge] if len(entries) else 1.0
             for m in range(r):
-                g[m] += U[j, m]
+                g[m] += entry * U[j, m]
         square = 0.0
         for m in range(r):
-            g[m] = max((c_edge + c_non_edge) * g[m] - c_non_edge * (totals[m] - U[i, m]), 0)
+            g[m] = max(scale * g[m] - crowding * (totals[m] - U[i, m]), 0)
             square += g[m] ** 2
-        length = max(np.sqrt(square), 1 - c_edge)
+        length = max(np.sqrt(square), own_price)
         if length > 0:
             for m in range(r):
                 shift = g[m] / length - U[i, m]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import graphcert as gc
+from graphcert._support.deadline import OutOfTime
 from graphcert.certificates.nuclear.thinned import ThinnedDual
 from graphcert.problems import planted_partition
 from graphcert.problems.goal import Goal
@@ -87,3 +88,33 @@ def test_a_closed_form_with_a_tie_is_not_an_exact_proof():
     assert report.holds
     solution = gc.solve(problem, warm_start=report.bracket)
     assert exact_proof(problem, pairs, solution, Goal()) is None
+
+
+def test_where_thinning_fails_the_best_clustering_is_still_proved(tmp_path):
+    planted = planted_partition([100] * 4, 0.4, 0.08, shuffle=True)
+    result = gc.cluster(planted.graph, program="nuclear")
+    assert (result.status, result.solution.problem.kind) == ("certified", "best-clustering")
+    assert np.array_equal(result.clusters.matrix(), Clusters(planted.labels).matrix())
+    assert "not the fractional Y" in result.explain()
+    assert verdict_on(result, tmp_path).optimal
+
+
+@pytest.mark.parametrize(("pair", "status"), [((0, 1), "certified"), ((0, 299), "bounded")])
+def test_constraints_are_met_without_dense_arrays(pair, status, tmp_path):
+    graph = planted_partition([100] * 3, 0.5, 0.02).graph
+    result = gc.cluster(graph, program="nuclear", must_link=[pair], cannot_link=[(5, 150)])
+    assert result.status == status
+    assert result.labels[pair[0]] == result.labels[pair[1]] >= 0
+    assert result.bound <= gc.solve(result.problem, tol=1e-3).upper * (1 + 1e-12)
+    assert result.gap < 0.1
+    assert verdict_on(result, tmp_path).optimal == result.certified
+
+
+def test_a_spectral_guess_that_runs_out_of_time_leaves_the_first_guess(monkeypatch):
+    def too_slow(*_):
+        raise OutOfTime
+
+    monkeypatch.setattr(large_nuclear, "spectral_guess", too_slow)
+    result = gc.cluster(planted_partition([100] * 3, 0.12, 0.05).graph, program="nuclear")
+    assert result.status == "bounded"
+    assert result.n_clusters > 0

@@ -31,7 +31,9 @@ def drafts(problem: ClusteringProblem, bracket: Bracket | None, result: Any) -> 
     """The answer, with each kind of evidence that may pass, strongest first."""
     point = result.primal if isinstance(result, Bracket) else result.clusters
     dual = None if bracket is None else bracket.dual
-    return with_answer(_duals(problem, dual), _answer(point), problem, result)
+    W = problem.pair_weights
+    arrays = _answer(point) | ({} if W is None else {"W": lower_triangle(W)})
+    return with_answer(_duals(problem, dual), arrays, problem, result)
 
 
 def _answer(point: Any) -> Parts:
@@ -64,7 +66,10 @@ def _duals(problem: ClusteringProblem, dual: Any) -> Iterator[Draft]:
     if isinstance(dual, Clusters):
         yield Draft("closed-form", {"groups": dual.labels}, {})
         # The exact closed form fails on a tie, but the same dual point still gives a bracket.
-        if (dense := certify_clustering(problem, dual).dual_matrix) is None:
+        if (
+            problem.kind != "clustering"
+            or (dense := certify_clustering(problem.unconstrained, dual).dual_matrix) is None
+        ):
             return
         dual = dense()
     elif isinstance(dual, StrictDual):

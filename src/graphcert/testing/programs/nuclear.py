@@ -45,7 +45,7 @@ def arguments(problem: ClusteringProblem, kept: Ints) -> dict[str, Any] | None:
 
 
 def violations(problem: ClusteringProblem, Y: Floats) -> dict[str, float]:
-    return {"0 ≤ Y ≤ 1": float(max(-Y.min(), Y.max() - 1))}
+    return {"0 ≤ Y ≤ 1": float(np.maximum(problem.box.floor - Y, Y - problem.box.ceiling).max())}
 
 
 def objective(problem: ClusteringProblem, Y: Floats) -> tuple[float, float]:
@@ -57,6 +57,7 @@ def well_conditioned(problem: ClusteringProblem) -> Problem | None:
 
 
 def variables(problem: ClusteringProblem) -> dict[str, Any]:
+    problem.require_uniform("A MAT file")
     return problem.parameters
 
 

@@ -7,12 +7,13 @@ from typing import cast
 import numpy as np
 
 from graphcert._support.arrays import Ints
+from graphcert._support.deadline import OutOfTime
 from graphcert._support.interrupts import Interrupted
+from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.nuclear.checker import check
 from graphcert.certificates.nuclear.thinned import ThinnedDual
-from graphcert.graphs.graph import Graph
 from graphcert.graphs.spectral import spectral_guess
-from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
 from graphcert.problems.points import Clusters, Gram, by_falling_size
 from graphcert.problems.solution import Solution
 from graphcert.problems.weights import inner_edges
@@ -32,18 +33,30 @@ TOL = 1e-2
 MOST_OUTLIERS = 0.1
 # Clusters that hold this share of the edges, as on a path or a grid, need no spectral guess.
 LEAST_INSIDE = 0.85
+# The share of the time left that a solver is given. The rest is for rounding its answer.
+SOLVER_SHARE = 0.93
+# A time limit must allow so many seconds for each n³, or n×n arrays would not even get started.
+DENSE_SECONDS = 2e-10
 
 
 class LargeRun:
     """Search for clusters, try the closed form on them, and failing that run the low-rank ALM.
 
+    Args:
+        unpriced: The problem, whose c_A and c_Ac are still to be chosen.
+
     Attributes:
         guess: The best clusters so far, from which the weights come.
+        fits_densely: Whether the graph is small enough for n×n arrays, and for the time limit.
     """
 
-    def __init__(self, graph: Graph, request: Request) -> None:
-        self.graph, self.request = graph, request
+    def __init__(self, unpriced: ClusteringProblem, request: Request) -> None:
+        self.unpriced, self.graph, self.request = unpriced, unpriced.graph, request
         self.guess: Clusters | None = None
+        n = self.graph.n_nodes
+        self.fits_densely = (
+            n <= DENSE_NODES and DENSE_SECONDS * n**3 < request.deadline.seconds_left
+        )
 
     def solve(self) -> Solution | None:
         """None if the first search gives no proof and the graph is small enough for n×n arrays."""
@@ -52,16 +65,16 @@ class LargeRun:
         except KeyboardInterrupt:
             if self.guess is None:
                 raise
-            problem = ClusteringProblem(self.graph, *weak_weights(self._strength()))
+            problem = self.unpriced.with_weights(weak_weights(self._strength()))
             unsolved = solution_from_certificate("alm", check(problem, self.guess), 0.0)
             message = "Interrupted before any bound was sought."
             raise Interrupted(replace(unsolved, status="interrupted", message=message)) from None
         if not isinstance(found, Strength):
             return found
         return solve(
-            ClusteringProblem(self.graph, *weak_weights(found)),
+            self.unpriced.with_weights(weak_weights(found)),
             tol=TOL,
-            time_limit=self.request.deadline.time_limit,
+            time_limit=self.request.deadline.share(SOLVER_SHARE).time_limit,
             warm_start=self.guess,
             callback=self.request.callback,
             seed=self.request.seed,
@@ -70,14 +83,14 @@ class LargeRun:
 
     def clusters(self, solution: Solution) -> Clusters:
         """The solution rounded; or the guess, if too many of its nodes do not pay as members."""
-        point, guess = solution.primal, cast(Clusters, self.guess)
+        point, guess = solution.primal, self.unpriced.feasible(cast(Clusters, self.guess))
         if isinstance(solution.dual, ThinnedDual | Clusters):
             return cast(Clusters, point)
         problem, most = cast(ClusteringProblem, solution.problem), MOST_OUTLIERS * len(guess.labels)
         if np.count_nonzero(costly_nodes(problem, guess.labels)) > most:
             return guess
         rounded = strongest_memberships(point.factor) if isinstance(point, Gram) else guess
-        kept = paying(problem, rounded.labels)
+        kept = paying(problem, rounded.labels, self.request.deadline)
         return kept if np.count_nonzero(kept.labels < 0) <= 2 * most else guess
 
     def _search(self) -> Solution | Strength | None:
@@ -95,7 +108,7 @@ class LargeRun:
                 self.guess = Clusters(labels)
                 if proved := self._closed_form(labels):
                     return proved
-                if self.graph.n_nodes <= DENSE_NODES:
+                if self.fits_densely:
                     return None
                 strength = self._strength()
             if searching.deadline.has_passed():
@@ -103,7 +116,12 @@ class LargeRun:
             mixed = inner_edges(self.graph, self.guess) < LEAST_INSIDE * self.graph.n_edges
             if (mixed and strength.contrast < strength.noise) or len(self.guess.sizes) == 1:
                 # Local moves fit the noise of clusters as weak as these, or miss them.
-                labels = spectral_guess(self.graph, request.n_clusters)
+                try:
+                    labels = spectral_guess(
+                        self.graph, request.n_clusters, request.deadline.share(2 / 3)
+                    )
+                except OutOfTime:
+                    break
                 self.guess = Clusters(by_falling_size(np.where(self.graph.degrees, labels, -1)))
                 return self._strength()
         return strength
@@ -117,7 +135,13 @@ class LargeRun:
         if request.deadline.has_passed() or not (found := clear_weights(self.graph, labels)):
             return None
         clusters, weights = found
-        if proof := thinned_proof(ClusteringProblem(self.graph, *weights), clusters, request.seed):
-            seconds = time.monotonic() - started
-            return solution_from_certificate("alm", proof, seconds, request.callback)
-        return None
+        name, problem = "alm", self.unpriced.with_weights(weights)
+        proof = thinned_proof(problem, clusters, request.seed)
+        if proof is None and not self.fits_densely and not request.deadline.has_passed():
+            # The program's own optimum is out of reach, but the best clustering may not be.
+            name, problem = "closed-form", BestClusteringProblem.like(problem)
+            report = certify_clustering(problem, clusters, request.seed)
+            proof = report.bracket if report.exact else None
+        if proof is None:
+            return None
+        return solution_from_certificate(name, proof, time.monotonic() - started, request.callback)

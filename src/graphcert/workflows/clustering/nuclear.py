@@ -1,11 +1,14 @@
 """Clusters by program (2): choose weights, solve, round, and prove what can be proved."""
 
+import math
 import time
-from functools import partial
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
+from scipy import sparse
 
+from graphcert._support.deadline import OutOfTime
 from graphcert._support.errors import InputError
 from graphcert._support.figures import at_least, interval
 from graphcert._support.interrupts import finished
@@ -13,10 +16,12 @@ from graphcert._support.text import counted
 from graphcert.certificates.nuclear.checker import check
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.node_order import NodeOrder
-from graphcert.problems.clustering import ClusteringProblem
+from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
 from graphcert.problems.goal import Goal
-from graphcert.problems.points import Clusters, Dense, by_falling_size
+from graphcert.problems.pair_weights import pair_weights_on
+from graphcert.problems.points import Clusters, Dense, by_falling_size, reordered
 from graphcert.problems.solution import Solution
+from graphcert.problems.weights import Weights, estimated_weights
 from graphcert.solvers.driver import solution_from_certificate
 from graphcert.solvers.presolve.exact import exact_proof
 from graphcert.solvers.presolve.guess_and_fit import CLOSED_FORM_NODES
@@ -29,13 +34,19 @@ from graphcert.solvers.presolve.labels import (
 from graphcert.solvers.presolve.memberships import memberships
 from graphcert.solving import solve
 from graphcert.workflows.clustering.answer import TIME_RAN_OUT, Answer, result_fields
-from graphcert.workflows.clustering.large_nuclear import LargeRun
+from graphcert.workflows.clustering.large_nuclear import SOLVER_SHARE, LargeRun
+from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.request import Request
 from graphcert.workflows.clustering.result import ClusterResult
 
 # The bracket need only be narrow beside what rounding will lose: a twentieth of it, within limits.
 LEAST_TOL, MOST_TOL, ROUNDING_SHARE = 1e-4, 1e-2, 0.05
-ATTEMPTS, ROUGH_TOL = 8, 0.15
+ATTEMPTS, ROUGH_TOL, ROUGHLY_SETTLED = 8, 0.15, 1e-5
+# The factors by which λ is changed. Where nothing gains in a guess, it is raised without solving.
+LARGE_STEP, SMALL_STEP, BLIND_ATTEMPTS = 1.5, 1.2, 4
+ONLY_CLUSTERINGS = (
+    "The proof covers every clustering, but not the fractional Y that program (2) also allows."
+)
 
 
 def cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
@@ -49,14 +60,20 @@ def cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
     given, graph = graph, graph.unweighted()
     if request.n_clusters is not None and request.n_clusters > graph.n_nodes:
         raise InputError(f"n_clusters must be a whole number from 1 to {graph.n_nodes}.")
-    order = NodeOrder(graph)
-    large, first = LargeRun(order.graph, request), None
+    # The prices are chosen later.
+    W = pair_weights_on(graph, request.pair_weights, request.unobserved)
+    unpriced = ClusteringProblem.like(
+        ClusteringProblem(graph, 1, 1), pair_weights=W, constraints=request.constraints
+    )
+    order, ordered, request = _in_structural_order(unpriced, request)
+    large, first = LargeRun(ordered, request), None
 
     def solved() -> Solution:
         nonlocal first
-        if _is_alm(request) and graph.n_nodes > CLOSED_FORM_NODES and (solution := large.solve()):
+        is_large = graph.n_nodes > CLOSED_FORM_NODES and W is None
+        if _is_alm(request) and is_large and (solution := large.solve()):
             return solution
-        first = ClusteringProblem(order.graph, n_clusters=request.n_clusters)
+        first = ordered.with_weights(_first_weights(ordered, request))
         return _solve_and_rescale(first, request)
 
     def result(solution: Solution) -> ClusterResult:
@@ -64,40 +81,94 @@ def cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
         if first is None:
             clusters = large.clusters(solution)
             remarks = ["The weights were chosen to suit the clusters of a first search."]
+            remarks += [ONLY_CLUSTERINGS] * isinstance(problem, BestClusteringProblem)
         else:
-            clusters, remarks = _clusters(problem, solution, request.seed), []
+            clusters, remarks = _final_clusters(problem, solution, request), []
         if first is not None and problem is not first:
             symptom = "left too many nodes out" if problem.scale > first.scale else "gave Y = A"
             remarks.append(f"The first weights {symptom}, so they were rescaled.")
         answer, caveats = _answer(problem, clusters, solution, request)
-        posed = ClusteringProblem(graph, *problem.weights)
-        fields = result_fields(posed, order, answer, remarks + caveats)
+        posed = unpriced.with_weights(problem.weights)
+        fields = result_fields(posed, order, answer, remarks + caveats, _pair_rules(posed))
+        fields["solution"] = replace(fields["solution"], problem=type(problem).like(posed))
         fields["graph"] = given
         return ClusterResult(**fields)
 
     return finished(solved, result)
 
 
+def _in_structural_order(
+    problem: ClusteringProblem, request: Request
+) -> tuple[NodeOrder, ClusteringProblem, Request]:
+    """The order, and the problem and the request in it."""
+    graph, W = problem.graph, problem.pair_weights
+    if W is None:
+        order, graph, request = in_structural_order(graph, request)
+    else:
+        # The weights tell nodes apart too, so the order is that of a graph that shows them.
+        edges = graph.adjacency.toarray()
+        marked = (1 + 2 * edges + W / W.max()) * ((edges > 0) | (problem.usual_weight != W))
+        shown = Graph(sparse.csr_array(marked), graph.nodes)
+        order, _, request = in_structural_order(shown, request)
+        graph = replace(graph.subgraph(order.rows), nodes=range(graph.n_nodes))
+    changes = {"pair_weights": reordered(W, order.rows), "constraints": request.constraints}
+    return order, ClusteringProblem.like(problem, graph=graph, **changes), request
+
+
+def _pair_rules(problem: ClusteringProblem) -> list[str]:
+    if (W := problem.pair_weights) is None:
+        return []
+    pairs, unobserved = math.comb(len(W), 2), int(np.count_nonzero(W == 0)) // 2
+    others = int(np.count_nonzero(np.triu((W > 0) & (W != 1), 1)))
+    rules = [f"Unobserved, and so free of cost: {unobserved:,} of {counted(pairs, 'pair')}."]
+    return rules * bool(unobserved) + [
+        f"With a weight other than 0 or 1: {others:,} of {counted(pairs, 'pair')}."
+    ] * bool(others)
+
+
+def _first_weights(problem: ClusteringProblem, request: Request) -> Weights:
+    """The working weights. If the spectral guess takes too long, they are those of one cluster."""
+    graph, W, deadline = problem.graph, problem.pair_weights, request.deadline.share(1 / 2)
+    try:
+        return estimated_weights(graph, W, n_clusters=request.n_clusters, deadline=deadline)
+    except OutOfTime:
+        return estimated_weights(graph, W, Clusters(np.zeros(graph.n_nodes, int)))
+
+
 def _solve_and_rescale(first: ClusteringProblem, request: Request) -> Solution:
-    run = partial(solve, solver=request.solver, callback=request.callback, seed=request.seed)
+    def run(problem: ClusteringProblem, tol: float, start: Solution | None) -> Solution:
+        return solve(
+            problem,
+            request.solver,
+            tol=tol,
+            time_limit=request.deadline.share(SOLVER_SHARE).time_limit,
+            warm_start=start,
+            callback=request.callback,
+            seed=request.seed,
+        )
+
     problem, last_factor, start = first, 1.0, None
-    for _ in range(ATTEMPTS):
-        tol = _tolerance(problem, request.seed)
-        # Where rounding loses much, a rough solution shows well enough whether the weights will do.
-        rough = ROUGH_TOL if tol == MOST_TOL and _is_alm(request) else tol
-        solution = run(problem, tol=rough, time_limit=request.deadline.time_limit, warm_start=start)
-        start = solution if _is_alm(request) and isinstance(solution.primal, Dense) else None
-        if solution.status != "optimal":
-            break
-        clusters = _clusters(problem, solution, request.seed)
-        if (factor := _rescaling(problem, solution, clusters, problem.scale / first.scale)) == 1:
+    for attempt in range(1, ATTEMPTS + 1):
+        tol, gains = _foresight(problem, request)
+        if not gains and last_factor >= 1 and attempt <= BLIND_ATTEMPTS:
+            factor = LARGE_STEP
+        else:
+            # Where rounding loses much, a rough solution shows whether the weights will do.
+            solution = run(
+                problem, ROUGH_TOL if tol == MOST_TOL and _is_alm(request) else tol, start
+            )
+            start = solution if _is_alm(request) and isinstance(solution.primal, Dense) else None
+            if solution.status != "optimal":
+                break
+            clusters = _clusters(problem, solution, request.seed)
+            factor = _rescaling(problem, solution, clusters, problem.scale / first.scale)
+        if factor == 1 or attempt == ATTEMPTS:
             break
         # After a step too far, go only half way back.
         last_factor = last_factor**-0.5 if (factor - 1) * (last_factor - 1) < 0 else factor
-        problem = ClusteringProblem(problem.graph, *(last_factor * w for w in problem.weights))
+        problem = problem.with_weights(Weights(*(last_factor * w for w in problem.weights)))
     if solution.status == "optimal" and solution.gap > tol:
-        limit = request.deadline.time_limit
-        return run(solution.problem, tol=tol, time_limit=limit, warm_start=start)
+        return run(problem, tol, start)
     return solution
 
 
@@ -124,7 +195,9 @@ def _answer(
             solution = solution_from_certificate(solution.solver, proof, seconds)
         return Answer(clusters, value, solution, certified=True), remarks
     bracket = f"{interval(solution.lower, solution.upper)}, a gap of {at_least(solution.gap, 2)}"
-    remarks.append(f"The optimum of program (2) lies in {bracket}.")
+    whole = isinstance(solution.problem, BestClusteringProblem)
+    optimum = "least cost of a clustering" if whole else "optimum of program (2)"
+    remarks.append(f"The {optimum} lies in {bracket}.")
     remarks.append(
         "The labels are its solution rounded and polished."
         if value <= problem.constant
@@ -138,13 +211,30 @@ def _answer(
     return Answer(clusters, value, solution), remarks
 
 
-def _tolerance(problem: ClusteringProblem, seed: int) -> float:
-    """Rounding loses at least about as much as partial memberships gain over a guess."""
-    guess = guess_clusters(problem, seed)
+def _foresight(problem: ClusteringProblem, request: Request) -> tuple[float, bool]:
+    """From a guess: the tolerance to solve to, and whether any cluster gains, even in part.
+
+    Rounding loses at least about as much as partial memberships gain over the guess.
+    """
+    guess, deadline = guess_clusters(problem, request.seed), request.deadline.share(1 / 8)
     whole = problem.clustering_objective(paying(problem, guess.labels))
-    relaxed = check(problem, memberships(problem, guess))
+    relaxed = check(problem, memberships(problem, guess, ROUGHLY_SETTLED, deadline))
     loss = (whole - relaxed.upper) / problem.gap_scale(relaxed.lower, relaxed.upper)
-    return min(max(ROUNDING_SHARE * loss, LEAST_TOL), MOST_TOL)
+    gains = bool(problem.constraints) or min(whole, relaxed.upper) < problem.constant
+    return min(max(ROUNDING_SHARE * loss, LEAST_TOL), MOST_TOL), gains
+
+
+def _final_clusters(problem: ClusteringProblem, solution: Solution, request: Request) -> Clusters:
+    """The solution rounded, or the caller's start polished if that costs less."""
+    found = [_clusters(problem, solution, request.seed)]
+    if request.start is not None:
+        polished = guess_clusters(problem, request.seed, Clusters(request.start))
+        found.append(paying(problem, polished.labels))
+    best = min(found, key=problem.clustering_objective)
+    if len(best.sizes) or solution.status == "optimal":
+        return best
+    # The run ended before λ could be raised, and a guess says more than no clusters do.
+    return guess_clusters(problem, request.seed)
 
 
 def _clusters(problem: ClusteringProblem, solution: Solution, seed: int) -> Clusters:
@@ -157,11 +247,13 @@ def _rescaling(
     problem: ClusteringProblem, solution: Solution, clusters: Clusters, raised: float
 ) -> float:
     """The factor by which λ should change, after being `raised` by so much; 1 if it will do."""
-    if len(clusters.sizes) == 0:
-        return 1.5
+    free = clusters.labels[~problem.held]
+    if len(free) and free.max() < 0:
+        return LARGE_STEP
     if isinstance(solution.primal, Clusters):
         return 1.0
-    if np.abs(solution.matrix - problem.A).max() < 0.05:
-        return 1 / 1.5
+    counts = (problem.C > 0) & ~problem.box.fixed
+    if np.abs(solution.matrix - problem.A).max(where=counts, initial=0) < 0.05:
+        return 1 / LARGE_STEP
     # Real graphs need more than planted ones, but past κ ≈ 2.2 Y begins to copy the noise.
-    return 1.2 if np.mean(clusters.labels < 0) > 0.1 and raised < 1.4 else 1.0
+    return SMALL_STEP if np.mean(clusters.labels < 0) > 0.1 and raised < 1.4 else 1.0
