@@ -69,7 +69,9 @@ def choice() -> None:
                 result = gc.cluster(graph, bound=False)
                 agreement = adjusted_mutual_info_score(truth, result.clusters.labels)
                 scores.append(agreement if blocks > 1 else result.unstructured)
-            cells.append(f"{np.mean(scores):.2f}" if blocks > 1 else f"{sum(scores)} of {len(SEEDS)}")
+            cells.append(
+                f"{np.mean(scores):.2f}" if blocks > 1 else f"{sum(scores)} of {len(SEEDS)}"
+            )
         print(f"| {family.__name__.replace('_', '-')} | {' | '.join(cells)} |")
 
 

@@ -93,6 +93,7 @@ def planted_anomaly(
     elif n_nodes is not None:
         raise InputError("n_nodes is for a 'grid' or 'geometric' graph; a given graph has its own.")
     graph = as_graph(graph)
+    graph.refuse_negative_weights("A planted anomaly")
     members = _spread(graph, whole(size, "size", least=1), shape, root, rng)
     inside = np.zeros(graph.n_nodes, dtype=bool)
     inside[members] = True

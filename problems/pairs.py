@@ -164,7 +164,7 @@ def node_pairs(graph: Graph, pairs: Pairs, what: str) -> Ints:
         pairs = pairs.tolist()
     elif is_instance(pairs, "networkx", "Graph"):
         pairs = pairs.edges()
-    if pairs is not None and (isinstance(pairs, Mapping) or not isinstance(pairs, Iterable)):
+    if pairs is not None and (isinstance(pairs, dict) or not isinstance(pairs, Iterable)):
         raise InputError(f"Give {what} as a list of pairs of nodes, not {quoted(pairs)}.")
     rows = []
     for pair in () if pairs is None else pairs:

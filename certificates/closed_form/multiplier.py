@@ -7,6 +7,9 @@ R = ρ (wvᵀ + vwᵀ)/2, which is ρwwᵀ for an undirected graph. With
 
 ΛH = U. Between two groups with no link Λ is R, which cancels B there. So Λ − R involves only the
 linked pairs of groups, and takes memory linear in the edges however many groups there are.
+
+A group is a cluster, or in a two-mode graph the part of one on one side. Λ is then 0 within a side,
+as B is. One block for both sides would give B + Λ an eigenvalue that grows with the resolution.
 """
 
 from collections.abc import Iterable
@@ -28,6 +31,7 @@ class Links:
     Args:
         sizes: What the entries of E would be with no negative weight, if there are any.
         summands: The most terms in any of the sums, if that is not the number of nodes.
+        cluster_of: The cluster of each group, if they differ. Groups of one cluster are adjacent.
 
     Attributes:
         factors: w, and v if it differs. R is the sum of each times its entry of `reaches`.
@@ -36,8 +40,8 @@ class Links:
         nodes, targets, found: i, b and E[i,b] for each entry.
         expected: (RH)[i,b] for each entry.
         negative: Twice the size of the negative weights in each entry, or just 0.
-        inside: Whether b is the node's own group.
-        own_margin: U[i,z_i] for each node.
+        inside: Whether b is in the node's own cluster.
+        own_margin: For each node, the sum of U over its own cluster.
         tie: The share of an entry's terms within which rounding cannot tell U from 0.
     """
 
@@ -50,6 +54,7 @@ class Links:
         v: Floats | None = None,
         sizes: Floats | None = None,
         summands: int | None = None,
+        cluster_of: Ints | None = None,
     ) -> None:
         n = len(groups)
         self.matrix, self.groups, self.penalty = matrix, groups, penalty
@@ -61,20 +66,23 @@ class Links:
         self.targets, self.found = matrix.indices, matrix.data
         self.negative = 0.0 if sizes is None else sizes - self.found
         self.sources = groups[self.nodes]
-        self.expected = self._expected(self.nodes, self.targets)
+        terms = zip(self.factors, self.reaches, strict=True)
+        self.expected = _total(x[self.nodes] * reach[self.targets] for x, reach in terms)
+        self.cluster_of = np.arange(len(self.volumes)) if cluster_of is None else cluster_of
         self.inside = self.sources == self.targets
-        self.own_margin = self._expected(slice(None), groups)
-        self.own_margin[self.nodes[self.inside]] -= self.found[self.inside]
+        reaches, own = self.reaches, groups
+        if cluster_of is not None:
+            self.inside = cluster_of[self.sources] == cluster_of[self.targets]
+            reaches = [np.bincount(cluster_of, x).astype(np.float64) for x in reaches]
+            own = cluster_of[groups]
+        self.own_margin = _total(x * y[own] for x, y in zip(self.factors, reaches, strict=True))
+        self.own_margin -= np.bincount(self.nodes[self.inside], self.found[self.inside], n)
         self.tie = ((summands or n) + 4) * EPS
 
     def near_ties(self, among: Bools) -> Ints:
         """Those of some entries at which rounding cannot tell the sign of U."""
         near = np.abs(self.found - self.expected) <= 8 * self.tie * (self.expected + self.negative)
         return np.flatnonzero(among & near)
-
-    def _expected(self, nodes: Ints | slice, groups: Ints) -> Floats:
-        terms = zip(self.factors, self.reaches, strict=True)
-        return _total(x[nodes] * reach[groups] for x, reach in terms)
 
 
 class Multiplier:
@@ -85,7 +93,7 @@ class Multiplier:
 
     Args:
         kept: The entries of E that shape the blocks, where they differ from `links.found`.
-        own_signs: The sign allowed inside each group: −1, 0 or 1. Between groups it is 1.
+        own_signs: The sign allowed inside each cluster: −1, 0 or 1. Between clusters it is 1.
 
     Attributes:
         cancellation: A product adds terms of up to this many times those of B, which mostly cancel.
@@ -95,7 +103,10 @@ class Multiplier:
     def __init__(self, links: Links, kept: Floats, own_signs: Ints) -> None:
         n, r = len(links.groups), len(links.volumes)
         keys = links.sources.astype(np.int64) * r + links.targets
-        codes, pair = _numbered(np.concatenate([keys, np.arange(r) * (r + 1)]), r * r)
+        # The pairs of groups within a cluster have terms even where they have no link.
+        cluster_of, own = links.cluster_of, np.arange(r) * (r + 1)
+        twins = own[:-1][cluster_of[:-1] == cluster_of[1:]]
+        codes, pair = _numbered(np.concatenate([keys, own, twins + 1, twins + r]), r * r)
         pair = pair[: len(keys)]
         self._first, self._second = np.divmod(codes, r)
         self._mirror = np.searchsorted(codes, self._second * r + self._first)
@@ -119,7 +130,8 @@ class Multiplier:
         sums = expected - np.bincount(pair, links.found, len(codes))
         sums = (sums + sums[self._mirror]) / 2
         totals = expected - np.bincount(pair, kept, len(codes))
-        signs = np.where(self._first == self._second, own_signs[self._first], 1)
+        a, b = cluster_of[self._first], cluster_of[self._second]
+        signs = np.where(a == b, own_signs[a], 1)
         used = signs * sums > links.tie * sizes
         self._scales = np.zeros((len(codes), 1))
         self._scales[used, 0] = sums[used] / totals[used] / totals[self._mirror[used]]

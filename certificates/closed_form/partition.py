@@ -90,11 +90,15 @@ def _certify(problem: PartitionProblem, clusters: Clusters, seed: int) -> Closed
 
 
 def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
-    """E = AH, the weight of each node's edges into each cluster."""
-    matrix, sizes = problem.summed_into(clusters.indicator)
-    w, v, z = problem.out_weights, problem.in_weights, clusters.labels
+    """E = AH, the weight of each node's edges into each cluster, or into each side of one."""
+    w, v, groups, cluster_of = problem.out_weights, problem.in_weights, clusters, None
+    if v is not w and not ((w > 0) & (v > 0)).any():
+        halves, labels = np.unique(2 * clusters.labels + (w == 0), return_inverse=True)
+        groups, cluster_of = Clusters(labels.astype(np.int32)), halves // 2
+    matrix, sizes = problem.summed_into(groups.indicator)
+    unsigned = None if sizes is matrix else sizes.data
     return Links(
-        matrix, z, w, problem.penalty, v, None if sizes is matrix else sizes.data, problem.summands
+        matrix, groups.labels, w, problem.penalty, v, unsigned, problem.summands, cluster_of
     )
 
 
@@ -151,7 +155,7 @@ def _sign_failure(problem: PartitionProblem, links: Links) -> ClosedFormReport |
         worst = int(excess.argmax())
         return wrong_sign(
             f"node {names[links.nodes[worst]]!r} has more edge weight into cluster "
-            f"{links.targets[worst]} than the model expects of a node outside it",
+            f"{links.cluster_of[links.targets[worst]]} than the model expects of a node outside it",
             excess[worst],
         )
     # M_ii ≥ 0 costs nothing to test.

@@ -145,6 +145,7 @@ class _Region:
 
     def __init__(self, graph: GraphLike, nodes: Iterable[Hashable], root: Hashable) -> None:
         self.graph: Graph = as_graph(graph)
+        self.graph.refuse_negative_weights("Conductance")
         positions = {self.graph.position(node) for node in nodes}
         if self.graph.position(root) not in positions:
             raise InputError(f"The set must hold the root {root!r}.")

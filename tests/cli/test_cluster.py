@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import networkx as nx
 import pytest
 
 from graphcert.cli.main import main
@@ -89,3 +90,37 @@ def test_the_help_has_an_example_in_plain_words(capsys):
     text = " ".join(capsys.readouterr().out.split())
     assert "graphcert cluster edges.csv" in text
     assert "(2)" not in text
+
+
+def test_constraints_and_a_start_come_from_files(edges, capsys, tmp_path):
+    files = {"must": "a,z\n", "cannot": "first,second\nb,c\n", "fixed": "node,group\nv,V\nb,B\n"}
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    known = ["--must-link", "must.csv", "--cannot-link", "cannot.csv", "--fixed", "fixed.csv"]
+    found = answer(capsys, edges, *known, "--start", "fixed.csv", "--proof", "a.proof")
+    labels = found["labels"]
+    assert (labels["a"] == labels["z"], labels["b"] == labels["c"]) == (True, False)
+    assert found["fixed_labels"] == {str(labels["v"]): "V", str(labels["b"]): "B"}
+    assert main(["verify", "a.proof", "--graph", edges, *known]) == 0
+    assert main(["verify", "a.proof", "--graph", edges, *known[:2]]) == 1
+    assert main(["cluster", edges, *known, "--out", "must.csv"]) == 2
+    assert main(["cluster", edges, "--must-link", "must.csv", "--cannot-link", "must.csv"]) == 2
+    assert "'a' and 'z' cannot link, but 'a' must link with 'z'" in capsys.readouterr().err
+
+
+def test_directions_and_loops_count_on_request(edges, capsys):
+    options = ["--directed", "--multigraph"]
+    found = answer(capsys, edges, *options, "--proof", "a.proof", "--out", "a.graphml")
+    network = nx.read_graphml("a.graphml")
+    assert (network.is_directed(), network.number_of_edges()) == (True, 27)
+    sets = nx.utils.groups(found["labels"]).values()
+    assert found["modularity"] == pytest.approx(nx.community.modularity(network, sets))
+    assert main(["verify", "a.proof", "--graph", edges, *options]) == 0
+    assert main(["verify", "a.proof", "--graph", edges]) == 1
+
+
+def test_a_signed_graph_has_a_threshold_and_a_report(edges, capsys, tmp_path):
+    (tmp_path / "signed.csv").write_text("from,to,sign\na,b,1\nb,c,0.1\nc,d,1\na,d,-0.05\n")
+    found = answer(capsys, "signed.csv", "--threshold", "0.25", "--report", "a.html")
+    assert (found["n_clusters"], found["value"], found["status"]) == (2, 3, "certified")
+    assert "Negative edges are not drawn" in (tmp_path / "a.html").read_text("utf-8")

@@ -53,6 +53,9 @@ _ENDS = [
     ]
 ]
 _WEIGHTS = ("weight", "weights", "edgeweight", "gewicht", "w")
+# Such a column holds the weights if no other does and it has negative numbers.
+_SIGNED_WEIGHTS = ("sign", "correlation", "corr", "cor")
+_NEGATIVE = re.compile(r"[-−][.,]?\d")
 # The header that pandas, R or a spreadsheet gives to a column of row numbers.
 _ROW_NUMBERS = ("", "unnamed0")
 _NODE_TABLES = [["node", value] for value in ("label", "cluster", "community", "value", "score")]
@@ -161,10 +164,20 @@ def edge_columns(
         raise InputError("The source, the target and the weight must be different columns.")
     if weight is False or w in (s, t):
         return EdgeColumns(s, t, None, tuple(notes))
+    if w is None and (w := _signed_column(names, values, (s, t))) is not None:
+        notes.append(f"Took the column {quoted(names[w])} as the weights.")
     unused = [name for k, name in enumerate(names) if k not in (s, t) and not _is_blank(name)]
     if w is None and unused:
         notes.append(f"Every edge has the weight 1; --weight can choose among {listed(unused)}.")
     return EdgeColumns(s, t, w, tuple(notes))
+
+
+def _signed_column(
+    names: Sequence[Any], values: Callable[[int], Sequence[Any]], ends: tuple[int, int]
+) -> int | None:
+    """Without it, enemies would be clustered as friends."""
+    named = [k for k, name in enumerate(names) if k not in ends and word(name) in _SIGNED_WEIGHTS]
+    return next((k for k in named if any(_NEGATIVE.match(str(x)) for x in values(k))), None)
 
 
 def _is_blank(name: object) -> bool:

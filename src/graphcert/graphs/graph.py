@@ -243,7 +243,7 @@ class Graph:
 
     def with_unit_weights(self) -> "Graph":
         """The same graph with the weight 1 for each edge, of whichever sign or multiplicity."""
-        if not self.is_weighted:
+        if not self.is_weighted and (self.arcs is None or (self.edges_as_given()[2] == 1).all()):
             return self
         pattern, arcs = self.adjacency.copy(), self.arcs
         pattern.data[:] = 1

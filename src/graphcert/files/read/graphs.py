@@ -102,8 +102,9 @@ def read_graph(
     )
     with reading(path, encoding) as file:
         graph = graph_in(file, BY_OPTION[format] if format else file.format, options)
+    # Most readers have left the weights out already, and kept the number of each repeated edge.
     return replace(
-        graph.with_unit_weights() if weight is False else graph,
+        graph.with_unit_weights() if weight is False and graph.is_weighted else graph,
         file=Path(path) if str(path) == "-" else Path(path).expanduser().resolve(),
     )
 

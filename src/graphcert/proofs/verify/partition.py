@@ -133,7 +133,8 @@ def _bound(proof: Proof, B: Objective) -> Bound:
             links = Links(B, proof.positions("groups", proof.n))
             U = links.expected - links.found
             require((U[~links.inside] >= 0).all(), "a node gains by joining another cluster")
-            return _trace_bound(links, -U[links.inside], deflated=True)
+            D = -sums(links.nodes[links.inside], U[links.inside], proof.n)
+            return _trace_bound(links, D, deflated=True)
     raise InputError("The evidence must be 'none', 'dense', 'diagonal' or 'closed-form'.")
 
 
@@ -151,7 +152,7 @@ def _edge_bound(B: Objective, apart: Ints | None) -> Rational:
 def _trace_bound(links: Links, D: Exact, *, deflated: bool) -> Bound:
     """With Λ ≥ 0 and M = D − B − Λ ⪰ 0, every feasible Y has ⟨B,Y⟩ ≤ tr D.
 
-    In the closed form MH = 0 exactly. Then M ⪰ 0 if it is ≻ 0 with one term qqᵀ for each group.
+    In the closed form MH = 0 exactly. Then M ⪰ 0 if it is ≻ 0 with one term qqᵀ for each cluster.
     """
     B, d = links.B, floats(D)
     # Any positive scales are valid. These are about the diagonal of M, which suits Lanczos.
@@ -200,7 +201,8 @@ def _no_cut_or_union_gains(proof: Proof, B: Objective, gap: Rational) -> bool:
     if gap > rational(_margin(proof)):
         return False
     links = Links(B, proof.positions("labels", proof.n))
-    return bool((links.block_sums(links.found)[links.first != links.second] >= 0).all())
+    between = links.cluster_of[links.first] != links.cluster_of[links.second]
+    return bool((links.block_sums(links.found)[between] >= 0).all())
 
 
 def least_step(B: Objective) -> Rational:

@@ -331,11 +331,12 @@ class ClusterResult(Result):
         if self.parameters.get("model") == "correlation":
             # No self-loop counts there, and every correlation matrix has them.
             notes = tuple(note for note in notes if "self-loop" not in note)
-        return (
-            " ".join(["All this is about the graph after it was simplified:", *notes])
-            if notes
-            else ""
-        )
+        if not notes:
+            return ""
+        sentences = ["The graph was simplified first.", *notes]
+        if self.problem.maximises and any("loop" in note or "Merged" in note for note in notes):
+            sentences.append("The option `multigraph` makes self-loops and repeated edges count.")
+        return " ".join(sentences)
 
     def _levels(self) -> str:
         if (other := self.profile.alternative) is None:
