@@ -23,11 +23,13 @@ from graphcert._support.threads import in_threads
 from graphcert.solvers.leiden.levels import FIRST, NO, YES, aggregated, leiden_pass
 from graphcert.solvers.leiden.moves import NODE_WORK, Arrays
 from graphcert.solvers.leiden.objective import Objective
-from graphcert.solvers.leiden.runs import PASSES, SECONDS_PER_ARC, Leiden, Partition
+from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 
 # Work is counted in arcs read, and stated in the seconds that one core takes for that many.
 # A search gets this much by default, or less on a small graph: so much for each arc.
 DEFAULT_WORK, DEFAULT_WORK_PER_ARC = 1.3, 1.2e-4
+# A very large graph gets this much for each arc, in which each tournament anneals the start.
+FIRST_ANNEALING_PER_ARC = 2.4e-7
 # So many tournaments run side by side, whatever the number of cores. They share their best
 # partition after each slice of work. The first slices are short, in case the search soon settles.
 TOURNAMENTS, SHORTEST_SLICE, LONGEST_SLICE = 2, 0.001, 0.05
@@ -67,7 +69,9 @@ class Evolution:
         self.leiden, self.penalty, self.n_clusters = leiden, float(penalty), n_clusters
         self.best, self.work, self.work_at_last_gain = best, 0.0, 0.0
         weights = leiden.contracted.arrays[2]
-        self.unit = float(weights[weights > 0].mean()) if (weights > 0).any() else 0.0
+        # Weights that are next to nothing would only lower the mean.
+        binding = weights[weights > 1e-9 * weights.max(initial=0)]
+        self.unit = float(binding.mean()) if len(binding) else 0.0
         self._tournaments = [_Tournament(self, seed, k) for k in range(TOURNAMENTS)]
 
     @classmethod
@@ -107,6 +111,11 @@ class Evolution:
     def advance(self, work: float, *, until_settled: bool = False) -> bool:
         """Search for about this much more work, or to the deadline, and say whether that gained."""
         before, goal = self.best, self.work + work
+        if until_settled and DEFAULT_WORK < work < math.inf and not self.work:
+            # Where a whole pass over so large a graph gains nothing, the clusters are plain.
+            self.offer(self.leiden.polish(self.penalty, before, 1, self.n_clusters))
+            if self.best is before:
+                return False
         while self.work < goal and not (self.leiden.out_of_time or self.unit == 0):
             if until_settled and self.settled:
                 break
@@ -124,11 +133,9 @@ class Evolution:
 
 
 def default_work(leiden: Leiden) -> float:
-    """The work of a search without a time limit, or 0 where that would be too little to gain."""
+    """The work of a search without a time limit."""
     size = _size(leiden.contracted.arrays)
-    if 500 * size * SECONDS_PER_ARC > DEFAULT_WORK:
-        return 0.0
-    return min(DEFAULT_WORK_PER_ARC * size, DEFAULT_WORK)
+    return max(min(DEFAULT_WORK_PER_ARC * size, DEFAULT_WORK), FIRST_ANNEALING_PER_ARC * size)
 
 
 def evolve(
@@ -151,17 +158,17 @@ class _Tournament:
         self._shared, self._penalty, self._unit = shared, shared.penalty, shared.unit
         self.leiden, self.best = shared.leiden.fork(seed, number), shared.best
         self.independent_values: list[float] = []
-        self._steps = self._search(first=number == 0)
+        self._steps = self._search()
 
     def advance(self, work: float) -> None:
         self.best, goal = self._shared.best, self.leiden.work + work
         while self.leiden.work < goal and not self.leiden.out_of_time:
             next(self._steps)
 
-    def _search(self, *, first: bool) -> Iterator[None]:
-        if first:
-            # On a large graph this is the quickest gain.
-            self._offer((yield from self._annealed(self.best)))
+    def _search(self) -> Iterator[None]:
+        # On a large graph this is the quickest gain.
+        self._offer((yield from self._annealed(self.best)))
+        yield
         rounds: list[list[Partition]] = [[]]
         while True:
             rounds[0].append((yield from self._fresh(annealing=len(rounds[0]) % 2 == 1)))

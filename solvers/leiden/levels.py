@@ -37,9 +37,9 @@ def leiden_pass(
     keep_count: bool,
     temperature: float,
 ) -> None:
-    """Improve the labels in `result` by moving parts of clusters, parts of parts, and so on.
+    """Improve the labels in `result`: gather nodes into parts, parts into larger ones, and so on.
 
-    On the way back the smaller parts, and at last the nodes, move again (Rotta and Noack, 2011).
+    Then the largest parts move, the smaller ones, and at last the nodes (Rotta and Noack, 2011).
     The last two arguments are those of `move_nodes`.
 
     Args:
@@ -57,7 +57,7 @@ def leiden_pass(
         if hasty:
             order = fewest_edges_first(graph[0], state)
             move_nodes(graph, penalty, labels, order, state, keep_count, temperature, hasty)
-        if finer or all_alone or not refining:
+        if all_alone or not refining or (hot and len(finer) > 0):
             move_nodes(graph, penalty, labels, _in_turn(n), state, keep_count, temperature, hasty)
         parts, count = labels, renumber(labels)
         if count == n:
@@ -174,7 +174,7 @@ def merge_clusters(
     """Merge the clusters of `labels` at each of the falling `penalties`, and count the changes.
 
     After change k there are `counts[k]` clusters, cluster c of `labels` is in `merged_into[k, c]`,
-    and their tally is the next rows of `tallies`, which must be zero.
+    and their tally is the next rows of `tallies`.
     """
     graph = aggregate(graph, labels, len(tally))
     into, changes, used = _in_turn(len(tally)), 0, 0
@@ -202,42 +202,69 @@ def merge_clusters(
 def connect(graph: Arrays, labels: Ints, tally: Floats) -> int:
     """Make each connected piece of a cluster a cluster, numbered by first nodes, and count them.
 
-    Only positive edges connect, so that never lowers the objective. Row c of `tally`, which must be
-    zero, describes cluster c.
+    Only positive edges connect, so that never lowers the objective. The first rows of `tally` then
+    describe the clusters.
     """
     starts, ends, weights, node_weights = graph
-    n, mask, w, v = len(labels), weight_mask(weights), node_weights[0], node_weights[-1]
-    unreached, queue = np.zeros(n, np.int32), np.empty(n + 1, np.int32)
-    for node in range(n):
-        unreached[uint32(labels[node])] += 1
+    w, v, parents = node_weights[0], node_weights[-1], _spanning_trees(graph, labels)
     count = 0
-    for root in range(n):
-        # The nodes of piece c are marked by the label −1 − c.
-        own, mark = labels[root], -1 - count
-        if own < 0:
-            continue
-        labels[root], queue[0], head, tail = mark, root, 0, 1
-        while head < tail < unreached[own]:
-            i = uint32(queue[uint32(head)])
-            head += 1
-            for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
-                j = uint32(ends[arc])
-                new = (labels[j] == own) & (weights[arc & mask] > 0)
-                labels[j] += (mark - own) * new
-                queue[uint32(tail)] = j
-                tail += new
-        unreached[own] -= tail
-        tally[count, SIZE], tally[count, FIRST] = tail, root
-        count += 1
-    for node in range(n):
-        labels[node] = -1 - labels[node]
-    for node in range(n):
-        c, first, last = uint32(labels[node]), uint64(starts[node]), uint64(starts[node + 1])
+    for i in range(len(labels)):
+        if parents[i] == i:
+            labels[i] = count
+            for column in range(FIRST):
+                tally[count, column] = 0
+            tally[count, FIRST] = i
+            count += 1
+        labels[i] = labels[parents[i]]
+    for i in range(len(labels)):
+        c, first, last = uint32(labels[i]), uint64(starts[i]), uint64(starts[i + 1])
         tally[c, INNER] += inside_and_outside(ends, weights, labels, c, first, last)[0]
-        tally[c, VOLUME] += w[node]
-        tally[c, IN_VOLUME] += v[node]
-        tally[c, SQUARES] += w[node] * v[node]
+        tally[c, SIZE] += 1
+        tally[c, VOLUME] += w[i]
+        tally[c, IN_VOLUME] += v[i]
+        tally[c, SQUARES] += w[i] * v[i]
     return count
+
+
+@kernel
+def _spanning_trees(graph: Arrays, labels: Ints) -> Ints:
+    """A tree for each piece, in which every node but the first points to an earlier one.
+
+    Each node joins one earlier neighbour. The edges of each cluster's largest tree then need not be
+    read, as those that leave it are seen from their other end (Sutton, Ben-Nun and Barak, 2018).
+    """
+    starts, ends, weights, _ = graph
+    n, mask = len(labels), weight_mask(weights)
+    trees, sizes, largest = np.empty(n, uint32), np.zeros(n + 1, np.int32), np.full(n, n, uint32)
+    for i in range(n):
+        tree, own = uint32(i), uint32(labels[i])
+        for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
+            j = uint32(ends[arc])
+            if (j < i) & (labels[j] == own) & (weights[arc & mask] > 0):
+                tree = trees[j]
+                break
+        trees[i] = tree
+        sizes[tree] += 1
+        largest[own] = tree if sizes[tree] > sizes[largest[own]] else largest[own]
+    parents = trees.copy()
+    for i in range(n):
+        tree, own = trees[i], uint32(labels[i])
+        if tree == largest[own]:
+            continue
+        for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
+            j = uint32(ends[arc])
+            joins = (labels[j] == own) & (weights[arc & mask] > 0)
+            if joins & (parents[trees[j]] != parents[tree]):
+                a, b = tree, trees[j]
+                # Rem's union, which shortens both paths as it climbs them.
+                while parents[a] != parents[b]:
+                    if parents[a] < parents[b]:
+                        a, b = b, a
+                    above, parents[a] = parents[a], parents[b]
+                    if above == a:
+                        break
+                    a = above
+    return parents
 
 
 @kernel

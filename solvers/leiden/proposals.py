@@ -1,17 +1,13 @@
 """Labels from nothing, from other labels, or from a fractional Y."""
 
 import numpy as np
-from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.deadline import NO_DEADLINE, Deadline
-from graphcert.solvers.leiden.evolution import default_work, evolve
+from graphcert.solvers.leiden.evolution import evolve
 from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import PASSES, Leiden
 
-# Restarts × (arcs + nodes) that a search may spend: about a quarter of a second.
-_WORK = 2_000_000
-_MOST_RESTARTS = 24
 _ROUNDINGS = 8
 
 
@@ -23,18 +19,11 @@ def search(
     n_clusters: int | None = None,
     deadline: Deadline = NO_DEADLINE,
 ) -> Ints:
-    """The best labels that about a second of work finds. A small graph takes much less."""
+    """The best labels that the default work of an `Evolution` finds."""
     leiden, penalty = Leiden.of(objective, seed, deadline), objective.penalty
     first = leiden.run(penalty) if start is None else leiden.partition(start)
-    if not default_work(leiden):
-        return leiden.search(penalty, first, 1, n_clusters).labels
-    best = leiden.polish(penalty, first, PASSES, n_clusters)
+    best = leiden.polish(penalty, first, 2, n_clusters)
     return evolve(leiden, penalty, best, seed, n_clusters).labels
-
-
-def restarts_for(adjacency: "sparse.csr_array[np.float64]") -> int:
-    """How many fresh runs a graph of this size is given."""
-    return min(max(_WORK // (adjacency.nnz + int(adjacency.shape[0])), 1), _MOST_RESTARTS)
 
 
 def polish(objective: Objective, labels: Ints, seed: int = 0) -> Ints:

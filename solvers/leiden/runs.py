@@ -193,7 +193,7 @@ class Leiden:
         k, most = found.n_clusters, min(len(penalties), found.n_clusters)
         merged_into, counts = np.empty((most, k), np.int32), np.empty(most, np.int32)
         # Only the rows that are written take up memory.
-        tallies = np.zeros((most * k, len(COLUMNS)))
+        tallies = np.empty((most * k, len(COLUMNS)))
         labels, outputs = self.contracted.of_groups(found.labels), (merged_into, tallies, counts)
         changes = merge_clusters(self._arrays, labels, found.tally, penalties, self.state, *outputs)
         used = 0
@@ -216,7 +216,7 @@ class Leiden:
     def connected(self, labels: Ints) -> Partition:
         """The connected pieces of the clusters that these labels of the groups give."""
         self.state[WORK] += CALL_WORK + 2 * len(self._arrays[1]) + 16 * len(labels)
-        room = np.zeros((len(labels), len(COLUMNS)))
+        room = np.empty((len(labels), len(COLUMNS)))
         tally = room[: connect(self._arrays, labels, room)].copy()
         if self.contracted.tally is not None:
             count_members(tally, labels, self.contracted.tally)

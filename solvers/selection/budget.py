@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from graphcert.graphs.graph import Graph
 from graphcert.solvers.leiden.evolution import default_work
-from graphcert.solvers.leiden.proposals import restarts_for
 from graphcert.solvers.leiden.runs import Leiden
 
-# Up to this many edges the thorough search takes about 0.1 s, so nothing is tried before it.
+# Up to this many edges the thorough search is quick, so nothing is tried before it.
 SMALL_EDGES = 25_000
+# Restarts × (arcs + nodes) that a thorough search may spend, and the limits on its restarts.
+RESTART_WORK, FEWEST_RESTARTS, MOST_RESTARTS = 2_000_000, 4, 24
 
 
 class SearchBudget(NamedTuple):
@@ -21,6 +22,7 @@ class SearchBudget(NamedTuple):
             With 0, it tries one step above the default and then the default.
         passes: Leiden passes at each resolution, after the first Louvain pass.
         restarts: Fresh runs at the chosen resolution.
+        evolves: Whether an `Evolution` follows at the chosen resolution.
         to_deadline: Whether the search may use all of a time limit, as no bound follows it.
     """
 
@@ -28,6 +30,7 @@ class SearchBudget(NamedTuple):
     patience: int
     passes: int
     restarts: int
+    evolves: bool = False
     to_deadline: bool = False
 
     @property
@@ -39,7 +42,7 @@ class SearchBudget(NamedTuple):
         if self.to_deadline and leiden.deadline.seconds_left < math.inf:
             return math.inf
         # Under negative weights, greedy moves alone end far from the best partition.
-        return default_work(leiden) if self.thorough or leiden.contracted.is_signed else 0.0
+        return default_work(leiden) if self.evolves or leiden.contracted.is_signed else 0.0
 
 
 # One run, and the resolution that it suggests: enough for clusters that the closed form can prove.
@@ -55,8 +58,10 @@ def labels_only_budget(n_clusters: int | None) -> SearchBudget:
 
 def search_budgets(graph: Graph) -> list[SearchBudget]:
     """The searches to try in turn, until one gives labels that the closed form proves."""
-    restarts = restarts_for(graph.adjacency)
-    if restarts < 4:
-        return [SKETCH, QUICK, SearchBudget(step=2, patience=1, passes=2, restarts=restarts)]
-    thorough = SearchBudget(step=1, patience=3, passes=3, restarts=restarts)
+    restarts = min(RESTART_WORK // (graph.adjacency.nnz + graph.n_nodes), MOST_RESTARTS)
+    if restarts == 0:
+        return [SKETCH, QUICK._replace(evolves=True)]
+    if restarts < FEWEST_RESTARTS:
+        return [SKETCH, QUICK, QUICK._replace(passes=1, evolves=True)]
+    thorough = SearchBudget(step=1, patience=3, passes=3, restarts=restarts, evolves=True)
     return [thorough] if graph.n_edges <= SMALL_EDGES else [SKETCH, thorough]

@@ -17,7 +17,7 @@ import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from graphcert._support.arrays import Floats, Ints, read_only
+from graphcert._support.arrays import Floats, Ints, frozen, read_only
 from graphcert._support.compiled import kernel
 from graphcert._support.hashing import mixed
 from graphcert.graphs.graph import Graph
@@ -80,6 +80,10 @@ class NodeOrder:
         adjacency = copy.copy(A)
         adjacency.data, adjacency.indices, adjacency.indptr = data, ends, starts
         self.graph = Graph(adjacency, range(n))
+        if not given.is_weighted:
+            # What is known already need not cost three more passes over the edges.
+            degrees = frozen((starts[1:] - starts[:-1]).astype(np.float64))
+            vars(self.graph).update(degrees=degrees, is_weighted=False, is_signed=False)
 
     def ordered(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values for the rows of the given graph, put in structural order."""
