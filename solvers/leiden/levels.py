@@ -218,11 +218,14 @@ def connect(graph: Arrays, labels: Ints, tally: Floats) -> int:
         labels[i] = labels[parents[i]]
     for i in range(len(labels)):
         c, first, last = uint32(labels[i]), uint64(starts[i]), uint64(starts[i + 1])
-        tally[c, INNER] += inside_and_outside(ends, weights, labels, c, first, last)[0]
+        if count > 1:
+            tally[c, INNER] += inside_and_outside(ends, weights, labels, c, first, last)[0]
         tally[c, SIZE] += 1
         tally[c, VOLUME] += w[i]
         tally[c, IN_VOLUME] += v[i]
         tally[c, SQUARES] += w[i] * v[i]
+    if count == 1:
+        tally[0, INNER] = weights[0] * len(ends) if len(weights) == 1 else weights.sum()
     return count
 
 

@@ -117,7 +117,7 @@ def move_nodes(
             per_V, per_W = penalty / 2 * w[i], penalty / 2 * v[i]
             cost = per_V * (V[own] - v[i]) + per_W * (W[own] - w[i])
             # Most nodes would stay even if all their other edges led to one cluster.
-            if not alone and lead[i] == -np.inf:
+            if lead[i] == -np.inf and not (alone or once):
                 inside, outside = inside_and_outside(ends, weights, labels, own, first, last)
                 if inside - cost - outside >= bearable:
                     lead[i] = inside - cost - outside

@@ -139,7 +139,9 @@ class Leiden:
 
     def run(self, penalty: float, start: Partition | None = None, passes: int = 0) -> Partition:
         """One Louvain pass from `start` or from single nodes, then up to `passes` of Leiden's."""
-        return self.polish(penalty, self._pass(penalty, start, refining=False), passes)
+        # The first Leiden pass follows at once, which spares a tally.
+        refinings = (False, True) if passes and not self.out_of_time else (False,)
+        return self.polish(penalty, self._passes(penalty, start, refinings), passes - 1)
 
     def polish(
         self, penalty: float, best: Partition, passes: int, n_clusters: int | None = None
@@ -150,7 +152,7 @@ class Leiden:
         for _ in range(passes):
             if self.out_of_time:
                 break
-            found = self._pass(penalty, best, refining=True, keep_count=n_clusters is not None)
+            found = self._passes(penalty, best, (True,), keep_count=n_clusters is not None)
             if n_clusters is not None:
                 found = self._recounted(penalty, found, n_clusters)
             if not found.beats(best, penalty, n_clusters):
@@ -201,8 +203,12 @@ class Leiden:
             yield Partition.of(into.take(found.labels), tallies[used : used + count])
             used += count
 
-    def _pass(
-        self, penalty: float, start: Partition | None, *, refining: bool, keep_count: bool = False
+    def _passes(
+        self,
+        penalty: float,
+        start: Partition | None,
+        refinings: tuple[bool, ...],
+        keep_count: bool = False,
     ) -> Partition:
         if start is None:
             labels: Ints = np.arange(self.contracted.n_nodes, dtype=np.int32)
@@ -210,7 +216,8 @@ class Leiden:
             labels = self.contracted.of_groups(start.labels)
         before = labels.tobytes()
         self.state[WORK] += CALL_WORK
-        leiden_pass(self._arrays, float(penalty), labels, self.state, refining, keep_count, 0.0)
+        for refining in refinings:
+            leiden_pass(self._arrays, float(penalty), labels, self.state, refining, keep_count, 0.0)
         return start if start and labels.tobytes() == before else self.connected(labels)
 
     def connected(self, labels: Ints) -> Partition:

@@ -51,9 +51,12 @@ SKETCH = SearchBudget(step=3, patience=0, passes=0, restarts=0)
 QUICK = SearchBudget(step=2, patience=1, passes=0, restarts=0)
 
 
-def labels_only_budget(n_clusters: int | None) -> SearchBudget:
-    """The search whose labels need no proof. Meeting a given count takes two more passes."""
-    return QUICK._replace(passes=2 if n_clusters else 0, to_deadline=True)
+def labels_only_budget(n_clusters: int | None, resolution: float | None = None) -> SearchBudget:
+    """The search whose labels need no proof. Meeting a given count takes two more passes.
+
+    The one Leiden pass at the chosen resolution is made at once if that resolution is given.
+    """
+    return QUICK._replace(passes=2 if n_clusters else 1 if resolution else 0, to_deadline=True)
 
 
 def search_budgets(graph: Graph) -> list[SearchBudget]:
