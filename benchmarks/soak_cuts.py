@@ -1,8 +1,9 @@
 """Cuts and branching on small awkward instances, against brute force in rational arithmetic.
 
-    python benchmarks/soak_cuts.py [INSTANCES [FIRST_SEED]]
+    python benchmarks/soak_cuts.py plain|general [INSTANCES [FIRST_SEED]]
 
-It exits with 1 if any bound is false, any "certified" is wrong, or any proof fails to verify.
+"general" has loops, directions, two modes, signs and constraints. It exits with 1 if any bound is
+false, any "certified" is wrong, or any proof fails to verify.
 """
 
 import sys
@@ -12,23 +13,24 @@ from pathlib import Path
 
 from timing import print_table
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-from best_partitions import trial
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from best_partitions import general_trial, trial
 
 COLUMNS = ["certified", "bounded", "not the optimum", "by cuts or cases", "branched"]
-COLUMNS += ["limited clusters", "false"]
+COLUMNS += ["with twins", "constrained", "limited clusters", "refused", "false"]
 
 
-def outcome(seed):
+def outcome(run, seed):
     try:
-        return trial(seed)
+        return run(seed)
     except Exception:
         print(seed, traceback.format_exc(limit=-2), file=sys.stderr, flush=True)
         return {"false"}
 
 
 if __name__ == "__main__":
-    count, first = map(int, [*sys.argv[1:], *[10_000, 0][len(sys.argv) - 1 :]])
-    total = Counter(name for seed in range(first, first + count) for name in outcome(seed))
+    run = {"plain": trial, "general": general_trial}[sys.argv[1]]
+    count, first = map(int, [*sys.argv[2:], *[10_000, 0][len(sys.argv) - 2 :]])
+    total = Counter(name for seed in range(first, first + count) for name in outcome(run, seed))
     print_table(["Instances", *COLUMNS], [[count, *(total[name] for name in COLUMNS)]])
     sys.exit(total["false"] > 0)

@@ -1,7 +1,7 @@
 """Turn labels and proof trees into a proved bracket on the score of the best partition."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,14 @@ class TreeDual:
     Attributes:
         groups: For each node, the number of the group that it is contracted to.
         parts: For each node, a number that it shares with the rest of its part.
+        twins: For each node, a number that it shares with its twins.
         trees: For each part with several groups, the dual point at each leaf.
         optimum: The partition that they prove to be exactly optimal, if they do.
     """
 
     groups: Ints
     parts: Ints
+    twins: Ints
     trees: Sequence[Mapping[Path, CutDual]]
     optimum: Clusters | None = None
 
@@ -53,8 +55,10 @@ class TreeDual:
 
     def reordered(self, rows: Ints) -> "TreeDual":
         optimum = self.optimum and self.optimum.reordered(rows)
-        groups, parts = frozen(self.groups[rows]), frozen(self.parts[rows])
-        return replace(self, groups=groups, parts=parts, optimum=optimum)
+        groups, parts, twins = (
+            frozen(each[rows]) for each in (self.groups, self.parts, self.twins)
+        )
+        return TreeDual(groups, parts, twins, self.trees, optimum)
 
 
 class Forest:
@@ -75,6 +79,7 @@ class Forest:
     ) -> None:
         reduction = reduction or reduced(problem)
         self.problem, self.part_of = problem, frozen(reduction.parts)
+        self._twins = frozen(reduction.twins)
         self.skipped = np.zeros(len(ranks), bool) if skipped is None else skipped
         if not _refines(self.part_of, self.skipped):
             raise InputError("Only whole parts of the graph can be left out.")
@@ -112,7 +117,7 @@ class Forest:
             upper, optimal = upper + bound, optimal and closed
         optimum = clusters if optimal and self._keeps_to_the_parts(labels) else None
         trees = [{path: leaf.dual for path, leaf in tree.leaves.items()} for tree in self.trees]
-        return upper, TreeDual(frozen(self.groups), self.part_of, trees, optimum)
+        return upper, TreeDual(frozen(self.groups), self.part_of, self._twins, trees, optimum)
 
     def bracket(self, clusters: Clusters) -> Bracket:
         """What the trees prove now, beside a partition that the problem allows."""

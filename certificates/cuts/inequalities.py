@@ -6,6 +6,7 @@ clusters the right side rises to the least sum of squares of K integers that add
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,14 @@ LARGEST_ENTRY = 2**15 - 1
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
-    """Integer vectors b, one in each row, as sums of terms coefficient·e_node.
+    """Integer vectors b, as sums of terms coefficient·e_node. A node may recur in a sum.
 
-    A node may recur in a row. Short rows end in terms whose coefficient is 0.
+    Attributes:
+        sizes: The number of terms in each cut.
+        nodes, coefficients: The terms of one cut after another.
     """
 
+    sizes: Ints
     nodes: Ints
     coefficients: Ints
 
@@ -35,57 +39,90 @@ class Cuts:
         b = np.atleast_2d(vectors)
         if b.ndim != 2 or b.dtype.kind not in "iu" or np.abs(b).max(initial=0) > LARGEST_ENTRY:
             raise InputError(f"A cut is a row of integers, none beyond ±{LARGEST_ENTRY:,}.")
-        width = int(np.count_nonzero(b, axis=1).max(initial=0))
-        nodes = np.argsort(b == 0, axis=1, kind="stable")[:, :width]
-        return cls(nodes.astype(np.int16), np.take_along_axis(b, nodes, 1).astype(np.int16))
+        arrays = np.count_nonzero(b, axis=1), np.nonzero(b)[1], b[b != 0]
+        return cls(*(array.astype(np.int16) for array in arrays))
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.sizes)
+
+    def __add__(self, other: "Cuts") -> "Cuts":
+        return Cuts(*map(np.concatenate, zip(self.arrays, other.arrays, strict=True)))
 
     def __getitem__(self, rows: Any) -> "Cuts":
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Cuts(self.nodes.take(rows, axis=0), self.coefficients.take(rows, axis=0))
+        sizes = self.sizes[rows]
+        terms = np.empty((2, int(sizes.sum())), np.int16)
+        _copy_terms(self.nodes, self.coefficients, self.starts[rows], sizes, terms)
+        return Cuts(sizes, terms[0], terms[1])
+
+    @property
+    def arrays(self) -> tuple[Ints, Ints, Ints]:
+        return self.sizes, self.nodes, self.coefficients
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The place of each cut's first term."""
+        return np.asarray(np.cumsum(self.sizes, dtype=np.int64) - self.sizes)
 
     def vectors(self, n: int) -> Ints:
         """The vectors b, as the rows of a matrix with n columns."""
         b = np.zeros((len(self), n), int)
-        np.add.at(b, (np.arange(len(self))[:, None], self.nodes), self.coefficients)
+        np.add.at(b, (np.repeat(np.arange(len(self)), self.sizes), self.nodes), self.coefficients)
         return b
 
     def renumbered(self, groups: Ints) -> "Cuts":
         """The same cuts once each node i has become the node `groups[i]`."""
-        return Cuts(groups.astype(np.int16)[self.nodes], self.coefficients)
+        return Cuts(self.sizes, groups.astype(np.int16).take(self.nodes), self.coefficients)
 
     def right_sides(self, max_clusters: int | None) -> Floats:
         """The least value of each bᵀYb that the rule allows."""
-        total = np.abs(np.einsum("ij->i", self.coefficients, dtype=np.float64))
+        total = np.empty(len(self))
+        _absolute_sums(self.sizes, self.coefficients, total)
         if max_clusters is None:
-            return np.asarray(total)
+            return total
         share, rest = np.divmod(total, max_clusters)
         return np.asarray(max_clusters * share**2 + rest * (2 * share + 1))
 
     def add_to(self, matrix: Floats, multipliers: Floats) -> tuple[float, int]:
         """Add Σ u bbᵀ to a matrix. Returns Σ u ‖b‖₁², and the most terms that name one node."""
         uses = np.zeros(len(matrix), np.int64)
-        size = _add_products(self.nodes, self.coefficients, multipliers, matrix, uses)
-        return size, int(uses.max())
+        return _add_products(*self.arrays, multipliers, matrix, uses), int(uses.max())
 
 
-NO_CUTS = Cuts(np.empty((0, 0), np.int16), np.empty((0, 0), np.int16))
+NO_CUTS = Cuts(*np.empty((3, 0), np.int16))
 
 
 @kernel
-def _add_products(nodes: Ints, coefficients: Ints, u: Floats, matrix: Floats, uses: Ints) -> float:
-    size = 0.0
+def _copy_terms(nodes: Ints, coefficients: Ints, starts: Ints, sizes: Ints, terms: Ints) -> None:
+    filled = 0
+    for k in range(len(sizes)):
+        for a in range(uint32(starts[k]), uint32(starts[k] + sizes[k])):
+            terms[0, filled], terms[1, filled] = nodes[a], coefficients[a]
+            filled += 1
+
+
+@kernel
+def _absolute_sums(sizes: Ints, coefficients: Ints, sums: Floats) -> None:
+    stop = 0
+    for k in range(len(sizes)):
+        start, stop, total = stop, stop + sizes[k], 0
+        for a in range(uint32(start), uint32(stop)):
+            total += coefficients[a]
+        sums[k] = abs(total)
+
+
+@kernel
+def _add_products(
+    sizes: Ints, nodes: Ints, coefficients: Ints, u: Floats, matrix: Floats, uses: Ints
+) -> float:
+    size, stop = 0.0, 0
     for k in range(len(u)):
-        width, norm = nodes.shape[1], 0
-        while width and coefficients[k, width - 1] == 0:
-            width -= 1
-        for a in range(width):
-            norm += abs(int(coefficients[k, a]))
-            uses[nodes[k, a]] += 1
-            for b in range(width):
-                term = u[k] * (int(coefficients[k, a]) * int(coefficients[k, b]))
-                matrix[uint32(nodes[k, a]), uint32(nodes[k, b])] += term
+        start, stop, norm = stop, stop + sizes[k], 0
+        for a in range(uint32(start), uint32(stop)):
+            norm += abs(int(coefficients[a]))
+            uses[nodes[a]] += 1
+            for b in range(uint32(start), uint32(stop)):
+                term = u[k] * (int(coefficients[a]) * int(coefficients[b]))
+                matrix[uint32(nodes[a]), uint32(nodes[b])] += term
         size += u[k] * norm * norm
     return size

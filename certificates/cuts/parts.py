@@ -48,14 +48,14 @@ class Part:
         problem: BestPartitionProblem,
         rows: Ints,
         groups: Ints,
-        anchors: Ints,
+        reduction: Reduction,
         exact: ExactScores,
     ) -> "Part":
-        """The part on the nodes `rows`. `groups` and `anchors` cover the whole graph."""
+        """The part on the nodes `rows`. `groups` numbers the groups of the whole graph."""
         n, own = problem.graph.n_nodes, np.unique(groups[rows], return_inverse=True)[1]
         N, arcs = int(own.max()) + 1, problem.adjacency[rows]
         require_room(np.array([N]))
-        heads = np.flatnonzero(anchors[rows] == rows)
+        heads = np.flatnonzero(reduction.anchors[rows] == rows)
         heads = heads[np.argsort(own[heads])]
         node = np.full(n, -1)
         node[rows] = own
@@ -81,6 +81,7 @@ class Part:
             error=16 * (n + 4) * EPS * size,
             apart=pairs[(pairs >= 0).all(axis=1)],
             scored=scored | scored.T,
+            kinds=np.where(np.bincount(own) == 1, reduction.twins[rows[heads]], -1),
         )
         return cls(problem, rows, own, heads, A, w, v, root, exact)
 
@@ -121,7 +122,7 @@ def parts_of(
     Groups are numbered by the ranks of their anchors, and parts follow their first groups. The
     parts whose nodes are `skipped` count as neither kind.
     """
-    anchors, part = reduction
+    anchors, part, _ = reduction
     n, heads = len(anchors), np.flatnonzero(anchors == np.arange(len(anchors)))
     groups = np.empty(n, int)
     groups[heads[np.argsort(ranks[heads], kind="stable")]] = np.arange(len(heads))
@@ -131,7 +132,7 @@ def parts_of(
     ends, exact = np.cumsum(counts), ExactScores(problem)
     pieces = [order[ends[c] - counts[c] : ends[c]] for c in np.flatnonzero(sizes > 1)]
     pieces.sort(key=lambda rows: groups[rows[0]])
-    parts = [Part.of(problem, rows, groups, anchors, exact) for rows in pieces]
+    parts = [Part.of(problem, rows, groups, reduction, exact) for rows in pieces]
     return groups, parts, _score(problem, np.where(sizes[part] == 1, part, -1))
 
 

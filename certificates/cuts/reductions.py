@@ -2,8 +2,9 @@
 
 Write B = A − P, where P = ρ(wvᵀ + vwᵀ)/2 ≥ 0.
 
-Groups. Nodes that must be together become one node. Moving a node i into j's cluster gains at least
-B_ij − Σ_{k≠i,j} |B_ik|, twice, and adds no cluster. So if
+Groups. Nodes that must be together become one node. So do twins with B_ij > 0: if they were apart,
+moving i to j and moving j to i would gain 4B_ij between them. And moving any node i into j's
+cluster gains at least B_ij − Σ_{k≠i,j} |B_ik|, twice. No move adds a cluster. So if
 
     A_ij > Σ_{k≠i,j} |A_ik| + Σ_{k≠i} P_ik,
 
@@ -19,9 +20,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert._support.arrays import EPS, Bools, Floats, Ints, read_only
+from graphcert._support.arrays import EPS, Bools, Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert.certificates.cuts.subproblem import components, first_members
+from graphcert.certificates.cuts.twins import row_arrays, twins_of
 from graphcert.problems.best_partition import BestPartitionProblem
 
 # The verifier follows no more rounds of joins than this.
@@ -29,15 +31,17 @@ MOST_ROUNDS = 16
 
 
 class Reduction(NamedTuple):
-    """The group and the part of each node.
+    """The group, the part and the twins of each node.
 
     Attributes:
         anchors: The node whose cluster it can safely share. Each group has one, which is its own.
         parts: The first node of its part.
+        twins: The first of its twins and itself.
     """
 
     anchors: Ints
     parts: Ints
+    twins: Ints
 
     @property
     def part_sizes(self) -> Ints:
@@ -49,23 +53,33 @@ class Reduction(NamedTuple):
 def reduced(problem: BestPartitionProblem) -> Reduction:
     """Where rounding leaves a doubt, nodes are not joined and parts are not split."""
     A, w, v = problem.adjacency, problem.out_weights, problem.in_weights
-    arrays = read_only(A.indptr, np.int64), read_only(A.indices, np.int32), read_only(A.data, float)
+    arrays, twins = row_arrays(A), twins_of(problem)
     # Degrees and their total are sums of up to n terms, and so is the weight of a group.
     n, doubt = len(w), 8 * (len(w) + 4) * EPS
-    anchors = _anchors(problem, arrays, doubt)
+    anchors = _anchors(problem, arrays, _leaders(problem, twins, doubt), doubt)
     if problem.max_clusters is not None:
-        return Reduction(anchors, np.zeros(n, int))
+        return Reduction(anchors, np.zeros(n, int), twins)
     ends = np.empty((2, A.nnz // 2 + 1), np.int32)
     count = _gaining_pairs(*arrays, problem.penalty / 2 * (1 - doubt) * w, v, ends)
     parts = components(n, ends[0, :count], ends[1, :count])
-    return Reduction(anchors, components(n, parts, parts[anchors])[parts])
+    return Reduction(anchors, components(n, parts, parts[anchors])[parts], twins)
+
+
+def _leaders(problem: BestPartitionProblem, twins: Ints, doubt: float) -> Ints:
+    """The first node that each must be with, or that it is a twin of and gains by joining."""
+    own, w, v = np.arange(len(twins)), problem.out_weights, problem.in_weights
+    leaders = own if problem.together is None else first_members(problem.together)
+    if len(i := np.flatnonzero(twins != own)):
+        i = i[problem.adjacency[i, twins[i]] > problem.penalty * (1 + doubt) * w[i] * v[i]]
+        leaders[i] = twins[i]
+    return leaders
 
 
 def _anchors(
-    problem: BestPartitionProblem, arrays: tuple[Ints, Ints, Floats], doubt: float
+    problem: BestPartitionProblem, arrays: tuple[Ints, Ints, Floats], anchors: Ints, doubt: float
 ) -> Ints:
-    own = np.arange(problem.graph.n_nodes)
-    anchors = own if problem.together is None else first_members(problem.together)
+    """The anchors after the rounds of moves, from those before them."""
+    own = np.arange(len(anchors))
     grown = np.ones(len(own), bool)
     for _ in range(MOST_ROUNDS):
         if problem.apart is not None:

@@ -61,7 +61,7 @@ class CutDual:
     def nbytes(self) -> int:
         """The memory that it takes."""
         matrix = 0 if self.Z is None else self.Z.nbytes
-        return matrix + 2 * self.cuts.nodes.nbytes + self.multipliers.nbytes
+        return matrix + sum(array.nbytes for array in (*self.cuts.arrays, self.multipliers))
 
 
 NO_DUAL = CutDual(NO_CUTS, np.empty(0), None)
@@ -92,6 +92,7 @@ class Subproblem:
     Attributes:
         apart: Whether each pair must lie in different clusters.
         scored: Whether each pair's entry of the exact B may be other than 0.
+        kinds: Nodes with the same number from 0 can swap places in B. The others have −1.
         groups: For each node of the root, the node that it has become.
         error: A bound on the rounding errors in ⟨B,Y⟩, the verifier's included.
     """
@@ -99,6 +100,7 @@ class Subproblem:
     B: Floats
     apart: Bools
     scored: Bools
+    kinds: Ints
     groups: Ints
     max_clusters: int | None
     error: float
@@ -111,6 +113,7 @@ class Subproblem:
         error: float = 0.0,
         apart: Ints | None = None,
         scored: Bools | None = None,
+        kinds: Ints | None = None,
     ) -> "Subproblem":
         """All partitions that keep the k×2 pairs `apart` so. `error` bounds Σ|B − the exact B|."""
         n = len(B)
@@ -119,7 +122,8 @@ class Subproblem:
         if apart is not None:
             parted[apart[:, 0], apart[:, 1]] = parted[apart[:, 1], apart[:, 0]] = True
         scored = np.ones((n, n), bool) if scored is None else scored
-        return cls(B, parted, scored, np.arange(n), max_clusters, error)
+        kinds = np.full(n, -1) if kinds is None else kinds
+        return cls(B, parted, scored, kinds, np.arange(n), max_clusters, error)
 
     def allows(self, labels: Ints) -> bool:
         """Whether a partition of its nodes is one of its own."""
@@ -130,18 +134,34 @@ class Subproblem:
         return len(self.B)
 
     def after(self, decision: Decision) -> "Subproblem":
-        """The partitions of this subproblem that also obey a decision."""
+        """The partitions of this subproblem that also obey a decision.
+
+        A partition that joins a twin of i and a twin of j scores as one that joins i and j does. So
+        the case that parts i and j parts all their twins too (orbital branching).
+        """
         i, j, joined = decision
         if not 0 <= i < j < len(self):
             raise InputError(f"A decision needs nodes i < j below {len(self)}, not {i} and {j}.")
         if not joined:
-            apart = self.apart.copy()
-            apart[i, j] = apart[j, i] = True
+            apart, first, second = self.apart.copy(), self.orbit(i), self.orbit(j)
+            apart[first[:, None], second] = apart[second[:, None], first] = True
+            np.fill_diagonal(apart, False)
             return replace(self, apart=apart)
         groups = decision.groups(len(self))
         B, apart, scored = (contract(each, groups) for each in (self.B, self.apart, self.scored))
         np.fill_diagonal(apart, False)
-        return replace(self, B=B, apart=apart, scored=scored, groups=groups[self.groups])
+        kinds = np.delete(self.kinds, j)
+        kinds[i] = -1
+        return Subproblem(
+            B, apart, scored, kinds, groups[self.groups], self.max_clusters, self.error
+        )
+
+    def orbit(self, node: int) -> Ints:
+        """The node, and those that can swap places with it here."""
+        if self.kinds[node] < 0:
+            return np.array([node])
+        alike = np.flatnonzero(self.kinds == self.kinds[node])
+        return np.asarray(alike[(self.apart[alike] == self.apart[node]).all(axis=1)])
 
     def check(self, dual: CutDual) -> Leaf:
         """The bound of a dual point, after repairing it."""
@@ -217,9 +237,13 @@ def _link(first: Ints, i: Ints, j: Ints) -> None:
 def _repaired(dual: CutDual, n: int) -> CutDual:
     """The cuts whose multipliers are above 0, and Z shifted until the verifier can see Z ≺ 0."""
     cuts, u = dual.cuts, np.asarray(dual.multipliers, np.float64)
-    shapes_agree = cuts.nodes.shape == cuts.coefficients.shape and u.shape == cuts.nodes.shape[:1]
-    if not (shapes_agree and cuts.nodes.dtype == cuts.coefficients.dtype == np.int16):
+    well_typed = all(array.dtype == np.int16 and array.ndim == 1 for array in cuts.arrays)
+    if not (well_typed and u.shape == cuts.sizes.shape):
         raise InputError("Each cut needs 16-bit nodes and coefficients, and one multiplier.")
+    if cuts.sizes.min(initial=0) < 0 or {len(cuts.nodes), len(cuts.coefficients)} != {
+        cuts.sizes.sum()
+    }:
+        raise InputError("The sizes of the cuts must count their nodes and their coefficients.")
     if cuts.nodes.size and not 0 <= cuts.nodes.min() <= cuts.nodes.max() < n:
         raise InputError(f"The nodes of a cut must be from 0 to {n - 1}.")
     cuts, u = cuts[u > 0], u[u > 0]

@@ -9,6 +9,7 @@ import itertools
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +19,29 @@ from graphcert.certificates.cuts.subproblem import NO_DUAL, Leaf, Subproblem
 from graphcert.certificates.cuts.tree import Path, ProofTree
 from graphcert.solvers.cuts.alm import CutALM
 from graphcert.solvers.cuts.incumbent import Incumbent
+from graphcert.solvers.cuts.projection import SWEEPS
 from graphcert.solvers.cuts.subspace import Matrix
 from graphcert.solvers.cuts.work import Budget, check_work, step_work
 
-# The constants were set on small real and random graphs. The multiples of the usual μ in a cycle:
-CYCLE = (8.0, 2.0, 0.5)
-# A phase has a quarter of the steps that came before it, within these limits.
-SHORTEST_PHASE, LONGEST_PHASE = 6, 60
+
+class Cycle(NamedTuple):
+    """How the ALM runs between two decisions on a leaf.
+
+    Attributes:
+        factors: The multiple of the usual μ in each phase.
+        shortest, longest: A phase has a quarter of the steps that came before it, within these.
+        deep: Whether to look hard for cuts, and to sweep them more often.
+    """
+
+    factors: tuple[float, ...]
+    shortest: int
+    longest: int
+    deep: bool
+
+
+# The constants were set on small real graphs, and on random ones with and without signs. The first
+# cycle serves while X is near a partition, and the second while it outscores the labels.
+PLAIN, DEEP = Cycle((8.0, 2.0, 0.5), 6, 60, False), Cycle((0.5,), 18, 30, True)
 SEPARATE_EVERY = 6
 # The search for cuts goes deep once X outscores the labels by this share of a slowly falling gap.
 DEEP_SHARE = 0.1
@@ -35,12 +52,12 @@ RESTART_GAP, SINGLE_GAP, LEAST_GAP = 1e-3, 3e-5, 1e-9
 PUSH_SHARE = 0.15
 # A leaf is split once a cycle has closed less than this share of its gap, for 100 nodes or fewer.
 # In a larger problem one pair matters less, so the cuts get longer.
-SLOW_SHARE, SLOW_NODES = 0.25, 100
+SLOW_SHARE, SLOW_NODES = 0.7, 100
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.
 STALL_STEPS, STALL_SHARE = 600, 0.97
 MOST_TIE_SPLITS = 32
-# The share of all work that goes into fresh Leiden runs, and the work of one run for each arc.
-SEARCH_SHARE, RUN_WORK = 0.04, 2.5e-7
+# The share of all work that goes into the search for better labels.
+SEARCH_SHARE = 0.04
 # Work that is too little to save.
 SMALL_WORK = 0.03
 # The memory for a part's dual points, beyond which no leaf is split.
@@ -106,11 +123,12 @@ class PartSearch:
 
     def _tighten(self, path: Path, alm: CutALM) -> Generator[bool, None, bool]:
         """Run cycles of the ALM on a leaf, and return whether the leaf should now be split."""
-        gaps, deep = [math.inf, math.inf], bool(path)
-        while (yield from self._cycle(path, alm, deep)):
+        gaps, cycle = [math.inf, math.inf], DEEP if path else PLAIN
+        while (yield from self._cycle(path, alm, cycle)):
             gap, gain = self._gap(path), self._fractional_gain(alm)
             gaps.append(gap)
-            deep = gain > DEEP_SHARE * gap and (deep or gap > gaps[-2] / 3)
+            deep = gain > DEEP_SHARE * gap and (cycle.deep or gap > gaps[-2] / 3)
+            cycle = DEEP if deep else PLAIN
             stalled = alm.steps > STALL_STEPS and gap > STALL_SHARE * gaps[-3]
             if gap < LEAST_GAP * self._scale:
                 # Without granularity, each of several optimal partitions needs a leaf of its own.
@@ -120,21 +138,25 @@ class PartSearch:
             elif self._cuts and self.tree.nbytes < MOST_BYTES:
                 slow_share = SLOW_SHARE * min(SLOW_NODES / len(alm.problem), 1) ** 2
                 # If X scores so much more than the labels, cuts alone will not close the leaf.
-                if stalled or (gain > gap / 2 and gaps[-2] - gap < slow_share * gap):
+                excess = gap - self.part.step
+                fractional = gain - self.part.step > excess / 2
+                if stalled or (fractional and gaps[-2] - gap < slow_share * excess):
                     return True
             elif stalled:
                 return False
         return False
 
-    def _cycle(self, path: Path, alm: CutALM, deep: bool) -> Generator[bool, None, bool]:
+    def _cycle(self, path: Path, alm: CutALM, cycle: Cycle) -> Generator[bool, None, bool]:
         """One phase for each μ. Returns whether the leaf is still open, with work left for it."""
         budget, check, unchecked = self._budget, check_work(len(alm.problem)), 0.0
-        for factor in CYCLE:
-            length = min(max(alm.steps // 4, SHORTEST_PHASE), LONGEST_PHASE)
+        factors, shortest, longest, deep = cycle
+        alm.projection.sweeps = SWEEPS + deep
+        for factor in factors:
+            length = min(max(alm.steps // 4, shortest), longest)
             # The last phase that the budget allows has the small μ, and ends in a check.
             last = budget.left < 2 * length * self._step_work(alm, deep) + 2 * check
-            alm.set_mu(alm.unit_mu * (CYCLE[-1] if last else factor))
-            for _ in range(3 * LONGEST_PHASE if last else length):
+            alm.set_mu(alm.unit_mu * (factors[-1] if last else factor))
+            for _ in range(3 * longest if last else length):
                 if self._cuts and alm.steps % SEPARATE_EVERY == 1:
                     alm.separate(min(self._gap(path) / self._scale / 10, 1e-3), deep)
                 alm.step()
@@ -143,7 +165,7 @@ class PartSearch:
                 if last and budget.left < 1.2 * check:
                     break
             # On a large problem a check costs more than a short phase, and has to wait.
-            if not last and unchecked + SMALL_WORK < check * (2 if factor == CYCLE[-1] else 3):
+            if not last and unchecked + SMALL_WORK < check * (2 if factor == factors[-1] else 3):
                 alm.widen()
                 continue
             (leaf, rounded), unchecked = self._check(path, alm), 0.0
@@ -159,30 +181,24 @@ class PartSearch:
         self._spend(check_work(len(alm.problem)))
         if not self._is_closed(leaf):
             rounded = self.incumbent.round(alm.X, alm.problem)
-            run = RUN_WORK * (self.incumbent.n_arcs + 1000)
-            if (restarts := int(self._search_credit / run)) >= 4:
-                self.incumbent.search(restarts)
-                self._search_credit -= restarts * run
+            if self._search_credit >= SMALL_WORK:
+                self.incumbent.search(self._search_credit)
+                self._search_credit = 0.0
         return leaf, rounded
 
     def _adapt(self, alm: CutALM, leaf: Leaf, rounded: Ints, gap: float) -> None:
         """As the gap narrows, aim the ALM at a proof that the leaf's best labels are optimal."""
         if gap < SINGLE_GAP * self._scale:
             alm.use_double_precision()
-        n, labels = len(alm.problem), _within(alm.problem, self.incumbent.labels)
+        labels = _within(alm.problem, self.incumbent.labels)
         if labels is None and self.part.value(rounded) > self.incumbent.value - gap:
             labels = _within(alm.problem, rounded)
-        if labels is None:
-            alm.push_away(np.zeros(n, int), 0.0)
-            return
-        together = labels[:, None] == labels
         # Between partitions that nearly tie, X would take thousands of steps to drift to the best.
         near = gap < RESTART_GAP * self._scale and alm.mu < alm.unit_mu
-        if near and self._fractional_gain(alm) < 0:
+        if labels is not None and near and self._fractional_gain(alm) < 0:
             alm.restart_at(labels)
-        delta = PUSH_SHARE * gap / max(float(np.abs(alm.X - together).sum()), n)
         needs_margin = self.part.step < 2 * leaf.allowance
-        alm.push_away(labels, max(delta, leaf.allowance * needs_margin))
+        alm.push_away(labels, leaf.allowance * needs_margin, PUSH_SHARE * gap)
 
     def _fractional_gain(self, alm: CutALM) -> float:
         """By how much X outscores the best labels."""
@@ -195,7 +211,7 @@ class PartSearch:
         return self.part.closes(leaf, self.incumbent.labels, self.incumbent.value)
 
     def _step_work(self, alm: CutALM, deep: bool) -> float:
-        rank, entries = alm.subspace.basis.shape[1], alm.projection.n_entries
+        rank, entries = alm.cone.rank, alm.projection.n_entries
         return step_work(len(alm.problem), rank, entries, deep)
 
     def _spend(self, work: float) -> float:
@@ -213,9 +229,12 @@ def _within(problem: Subproblem, labels: Ints) -> Ints | None:
 
 
 def _most_doubtful_pair(alm: CutALM) -> tuple[int, int]:
-    """The free pair that X leaves most undecided, with more weight on nodes that matter more."""
+    """The free pair that X leaves most undecided, with more weight on nodes that matter more.
+
+    Joining a pair lowers the bound more than parting it does, so the ideal X_ij is ⅔.
+    """
     X = np.clip(alm.X, 0, 1)
-    doubt = (X * (1 - X) + 1e-12) * np.outer(alm.scales, alm.scales)
+    doubt = (X * X * (1 - X) + 1e-12) * np.outer(alm.scales, alm.scales)
     doubt[alm.problem.apart | np.tri(len(X), dtype=bool)] = -1
     return divmod(int(doubt.argmax()), len(X))
 

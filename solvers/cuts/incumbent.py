@@ -7,6 +7,7 @@ from graphcert.certificates.cuts.parts import Part
 from graphcert.certificates.cuts.subproblem import Subproblem, first_members
 from graphcert.solvers.cuts.subspace import Matrix
 from graphcert.solvers.leiden import Objective
+from graphcert.solvers.leiden.evolution import Evolution
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 
 
@@ -25,7 +26,8 @@ class Incumbent:
         )
         self._leiden, self._random = Leiden.of(objective, seed), np.random.default_rng(seed)
         self.labels = first_members(labels[part.heads])
-        self.value, self.n_arcs = part.value(self.labels), part.adjacency.nnz
+        self.value, self._seed = part.value(self.labels), seed
+        self._evolution: Evolution | None = None
 
     def round(self, X: Matrix, problem: Subproblem) -> Ints:
         """In random order, each free node gathers those that X ties to it by more than ½.
@@ -44,10 +46,14 @@ class Incumbent:
             self._offer_partition(self._leiden.polish(self._penalty, start, PASSES))
         return labels
 
-    def search(self, restarts: int) -> None:
-        """Run Leiden afresh, and cross each run with the best so far."""
+    def search(self, work: float) -> None:
+        """Go on with the heuristic search for about so much work, unless it has settled."""
         best = self._leiden.partition(self.labels)
-        self._offer_partition(self._leiden.search(self._penalty, best, restarts))
+        if self._evolution is None:
+            self._evolution = Evolution(self._leiden, self._penalty, best, self._seed)
+        self._evolution.offer(best)
+        if self._evolution.advance(work, until_settled=True):
+            self._offer_partition(self._evolution.best)
 
     def _offer_partition(self, found: Partition) -> None:
         limit = self._part.root.max_clusters

@@ -5,7 +5,7 @@ for R = T − Σ w_k a_k∘W, where W holds the inverse weights of the norm. A s
 
     Δ = max{−w_k, ω (a_k·clip(R) − h_k) / ⟨a_k, a_k∘W⟩};    w_k ← w_k + Δ;    R ← R − Δ a_k∘W.
 
-The multipliers w are kept from one step of the ALM to the next, so two sweeps a step are enough.
+The multipliers w are kept from one step of the ALM to the next, so a few sweeps a step are enough.
 """
 
 from typing import Any
@@ -17,7 +17,7 @@ from graphcert._support.arrays import Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert.certificates.cuts.inequalities import Cuts
 
-# The sweeps in each step, and their over-relaxation ω. At ω = 1.6 the ALM can cycle for ever.
+# The usual sweeps in a step, and their over-relaxation ω. At ω = 1.6 the ALM can cycle for ever.
 SWEEPS, OMEGA = 2, 1.3
 
 
@@ -31,49 +31,36 @@ class Projection:
     def __init__(self, cuts: Cuts, w: Floats, slack: Floats, max_clusters: int | None) -> None:
         self._slack, self._max_clusters = slack, max_clusters
         self._slots = np.zeros(len(slack) ** 2, np.int32)
+        self.sweeps = SWEEPS
         self._load(cuts, w)
 
     def renew(self, found: Cuts) -> None:
         """Drop the cuts that are not in use, and take in new ones."""
-        used = np.flatnonzero(self.w)
-        kept = self.cuts[used]
-        cuts = found
-        if len(kept):
-            nodes = np.concatenate([kept.nodes, found.nodes])
-            cuts = Cuts(nodes, np.concatenate([kept.coefficients, found.coefficients]))
+        cuts, w = self.cuts + found, np.append(self.w, np.zeros(len(found)))
+        kept = np.append(np.flatnonzero(self.w), np.arange(len(self.w), len(w)))
         # Cuts round one centre share most of their pairs, which then stay in the cache.
-        order = np.argsort(cuts.nodes[:, 0], kind="stable")
-        self._load(cuts[order], np.append(self.w[used], np.zeros(len(found)))[order])
+        kept = kept[np.argsort(cuts.nodes[cuts.starts[kept]], kind="stable")]
+        self._load(cuts[kept], w[kept])
 
     def sweep(self, R: Floats, C: Floats) -> None:
         """Move R's lower triangle, and by the same amount that of C, the objective less Σ w a."""
-        _sweep(R.ravel(), C.ravel(), self.w, *self._rows)
+        _sweep(R.ravel(), C.ravel(), self.w, self.sweeps, *self._rows)
 
     def _load(self, cuts: Cuts, w: Floats) -> None:
         self.cuts, self.w = cuts, w
-        room = _count_pairs(cuts.coefficients)
+        room = int(cuts.sizes.astype(np.int64) @ (cuts.sizes - 1)) // 2
         starts, (slots, pairs) = np.zeros(len(w) + 1, uint32), np.empty((2, room), uint32)
         a, scaled = np.empty((2, room), np.float32)
         h, norms = -cuts.right_sides(self._max_clusters) / 2, np.zeros(len(w))
         rows: tuple[Any, ...] = starts, slots, a, scaled, h, norms
-        count = _expand(cuts.nodes, cuts.coefficients, self._slack, self._slots, pairs, *rows)
+        count = _expand(*cuts.arrays, self._slack, self._slots, pairs, *rows)
         self._rows: Any = pairs[:count], *rows
         self.n_entries = int(starts[-1])
 
 
 @kernel
-def _count_pairs(coefficients: Ints) -> int:
-    count = 0
-    for row in coefficients:
-        size = 0
-        for coefficient in row:
-            size += coefficient != 0
-        count += size * (size - 1) // 2
-    return count
-
-
-@kernel
 def _expand(
+    sizes: Ints,
     nodes: Ints,
     coefficients: Ints,
     slack: Floats,
@@ -87,21 +74,19 @@ def _expand(
     norms: Floats,
 ) -> int:
     """Write the cuts as sparse rows over the pairs that they touch, and count those pairs."""
-    n, filled, count = len(slack), 0, 0
-    members, b = np.empty(nodes.shape[1], np.int64), np.empty(nodes.shape[1], np.int64)
-    for k in range(len(nodes)):
-        size = 0
-        for term in range(nodes.shape[1]):
-            if coefficients[k, term] == 0:
-                break
+    n, filled, count, stop = len(slack), 0, 0, 0
+    members, b = np.empty(n, np.int64), np.empty(n, np.int64)
+    for k in range(len(sizes)):
+        start, stop, size = stop, stop + sizes[k], 0
+        for term in range(start, stop):
             # After two nodes were joined, a cut may name one node twice.
             place = 0
-            while place < size and members[place] != nodes[k, term]:
+            while place < size and members[place] != nodes[term]:
                 place += 1
             if place == size:
-                members[size], b[size] = nodes[k, term], 0
+                members[size], b[size] = nodes[term], 0
                 size += 1
-            b[place] += coefficients[k, term]
+            b[place] += coefficients[term]
         for p in range(size):
             h[k] += b[p] * b[p] / 2
             for q in range(p):
@@ -126,6 +111,7 @@ def _sweep(
     R: Floats,
     C: Floats,
     w: Floats,
+    sweeps: int,
     pairs: Ints,
     starts: Ints,
     slots: Ints,
@@ -137,7 +123,7 @@ def _sweep(
     r = np.empty(len(pairs))
     for p in range(len(pairs)):
         r[p] = R[pairs[p]]
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         for k in range(len(w)):
             excess = -h[k]
             for e in range(starts[k], starts[k + 1]):

@@ -24,7 +24,7 @@ from graphcert.certificates.cuts.inequalities import Cuts
 # The most nodes in a cut.
 WIDTH = 14
 # For each centre s: the searches, how many of them are deep, and how many cuts are kept.
-TRIES, DEEP_TRIES, KEPT = 16, 6, 10
+TRIES, DEEP_TRIES, KEPT = 16, 4, 10
 # The moves of a deep search, and for how many of them a node that has moved must rest.
 DEPTH, TENURE = 30, 4
 # Cuts are ranked by violation over their number of pairs to this power.
@@ -52,8 +52,8 @@ def violated_cuts(
         lambda first: _search_all(fixed, first, stride, *settings, nodes, coefficients, scores),
         range(stride),
     )
-    found = Cuts(nodes.reshape(-1, WIDTH), coefficients.reshape(-1, WIDTH))
-    return found[scores.ravel() > 0]
+    used = coefficients != 0
+    return Cuts(used.sum(axis=2, dtype=np.int16)[scores > 0], nodes[used], coefficients[used])
 
 
 @kernel

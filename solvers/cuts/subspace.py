@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.linalg.lapack import dpotrf, dtrtri, spotrf, strtri
 
+from graphcert._support.arrays import Floats
 from graphcert._support.eigen import eigenpairs
 from graphcert._support.threads import matmul
 
@@ -32,14 +33,33 @@ class Subspace:
         self._random, self._calls = random, 0
         self._probe = random.standard_normal(len(start))
         self.basis, self.values = start, np.einsum("ij,ij->j", start, start)
-        self.widen(None, start.dtype)
+        self.widen(start.dtype)
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.values > 0))
+
+    def positive_part(self, M: Matrix, scales: Floats) -> Matrix:
+        """Nearly the projection of M on the semidefinite cone, with rows and columns scaled."""
+        F = self.positive_factor(M) * scales[:, None].astype(M.dtype)
+        return matmul(F, F.T.copy())
+
+    def negative_part(self, M: Matrix) -> tuple[Matrix, float]:
+        """The rest of M, made negative semidefinite, and the norm that its errors scale with."""
+        F = self.positive_factor(M)
+        Z = M - matmul(F, F.T.copy())
+        values, vectors = eigenpairs(Z)
+        rising = vectors[:, values > 0] * np.sqrt(values[values > 0])
+        Z -= matmul(rising, rising.T.copy())
+        self.widen(Z.dtype, vectors)
+        return Z, float(np.abs(values).max())
 
     def positive_factor(self, M: Matrix) -> Matrix:
         """F, for which FFᵀ is nearly the projection of M on the semidefinite cone."""
         V = self.basis
         if V.shape[1] >= len(M):
             self.values, self.basis = eigenpairs(M)
-            return self._factor()
+            return self.factor()
         if self._calls % CURVATURE_EVERY == 0:
             self._measure(M)
         self._calls += 1
@@ -52,15 +72,18 @@ class Subspace:
         if failed or not np.isfinite(factor.diagonal()).all():
             values, vectors = eigenpairs(M)
             self.values, self.basis = values[-V.shape[1] :], vectors[:, -V.shape[1] :]
-            return self._factor()
+            return self.factor()
         inverse = trtri(factor, lower=True)[0]
         self.values, rotation = eigenpairs(inverse @ (V.T @ matmul(M, V)) @ inverse.T)
         self.basis = V @ (inverse.T @ rotation)
-        return self._factor()
+        return self.factor()
 
-    def widen(self, rising: Matrix | None, precision: DTypeLike) -> None:
+    def expire(self) -> None:
+        """The basis is still the best start after M has jumped."""
+
+    def widen(self, precision: DTypeLike, rising: Matrix | None = None) -> None:
         """Renew the spare vectors: from the last columns of `rising`, or else add random ones."""
-        n, rank = len(self.basis), int(np.count_nonzero(self.values > 0))
+        n, rank = len(self.basis), self.rank
         width = min(rank + LEAST_SPARE + int(SPARE_SHARE * rank + NODE_SHARE * n), n)
         kept = np.argsort(-self.values)[: width if rising is None else rank]
         missing = width - len(kept)
@@ -71,13 +94,13 @@ class Subspace:
         self.values = np.append(self.values[kept], np.zeros(missing)).astype(precision)
         self._calls = 0
 
-    def _factor(self) -> Matrix:
+    def factor(self) -> Matrix:
         positive = self.values > 0
         return np.asarray(self.basis[:, positive] * np.sqrt(self.values[positive]))
 
     def _measure(self, M: Matrix) -> None:
         """Find a diagonal matrix that lies above the negative part of M."""
-        F, x = self._factor(), self._probe.astype(M.dtype)
+        F, x = self.factor(), self._probe.astype(M.dtype)
         diagonal = np.maximum(np.einsum("ij,ij->i", F, F) - M.diagonal(), 0)
         diagonal += diagonal.mean() / 10 + 1e-6
         root = diagonal**-0.5

@@ -20,9 +20,9 @@ from graphcert.problems import named
 from graphcert.problems.points import Clusters
 
 EPS = Fraction(2) ** -52
-# A ring of five, a triangle, a star, a pair and a lone node: two parts, and three that are settled.
+# A ring of five, a ring of four, a star, a pair and a lone node: two parts, and three that are settled.
 MIXED = nx.disjoint_union_all(
-    [nx.cycle_graph(5), nx.complete_graph(3), nx.star_graph(2), nx.path_graph(2), nx.empty_graph(1)]
+    [nx.cycle_graph(5), nx.cycle_graph(4), nx.star_graph(2), nx.path_graph(2), nx.empty_graph(1)]
 )
 RING = gc.Graph.from_edges(6, range(6), np.roll(range(6), 1), [0.1] * 3 + [0.3] * 3)
 
@@ -113,7 +113,7 @@ def test_a_pendant_node_joins_only_if_rounding_cannot_hide_a_loss():
         return reduced(gc.BestPartitionProblem(named.path(3), "planted", density)).anchors[0] == 1
 
     assert (joins(0.5 - 1e-13), joins(0.5 - 1e-15), joins(0.5)) == (True, False, False)
-    assert reduced(gc.BestPartitionProblem(MIXED)).part_sizes.tolist() == [5, 3, 1, 1, 1]
+    assert reduced(gc.BestPartitionProblem(MIXED)).part_sizes.tolist() == [5, 4, 1, 1, 1]
 
 
 def test_ends_stand_off_by_the_rounding_of_b():
@@ -143,9 +143,9 @@ def test_a_tree_counts_its_memory_and_finds_each_subproblem():
     tree = ProofTree(Subproblem.root(np.array([[0, 1, 1], [1, 0, -2], [1, -2, 0.0]])))
     dual = CutDual(Cuts.from_vectors([[-1, 1, 1]]), np.ones(1), np.zeros((3, 3)))
     tree.tighten((), dual)
-    assert tree.nbytes == 72 + 12 + 8
+    assert tree.nbytes == 72 + 14 + 8
     joined, apart = tree.branch((), 0, 1)
-    assert tree.nbytes == 92 + 32 + 12 + 8
+    assert tree.nbytes == 94 + 32 + 14 + 8
     sizes = [len(tree.subproblem(path)) for path in (joined, apart, joined, ())]
     assert (sizes, tree.subproblem(apart).apart.sum()) == ([2, 3, 2, 3], 2)
     assert not tree.subproblem(apart).after(Decision(0, 1, joined=True)).apart.any()

@@ -1,5 +1,6 @@
 """The bound of a leaf holds for any dual point, however wrong, and for any symmetric B."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -103,9 +104,11 @@ def test_the_bound_allows_for_rounding_in_each_term():
     ("dual", "cause"),
     [
         (CutDual(TRIANGLE, np.ones(2), None), "one multiplier"),
-        (CutDual(Cuts(TRIANGLE.nodes, TRIANGLE.coefficients / 2), np.ones(1), None), "16-bit"),
+        (CutDual(replace(TRIANGLE, coefficients=np.ones(3)), np.ones(1), None), "16-bit"),
         (CutDual(Cuts.from_vectors([[1, 0, 0, 1]]), np.ones(1), None), "from 0 to 2"),
-        (CutDual(Cuts(-TRIANGLE.nodes, TRIANGLE.coefficients), np.ones(1), None), "from 0 to 2"),
+        (CutDual(replace(TRIANGLE, nodes=-TRIANGLE.nodes), np.ones(1), None), "from 0 to 2"),
+        (CutDual(replace(TRIANGLE, sizes=np.int16([4])), np.ones(1), None), "must count"),
+        (CutDual(replace(TRIANGLE, sizes=np.int16([4, -1])), np.ones(2), None), "must count"),
         (CutDual(TRIANGLE, np.ones(1), np.full((3, 3), np.nan)), "NaN"),
     ],
 )

@@ -7,7 +7,8 @@ u ≥ 0 and Z ⪯ 0, with R = B + Σ u bbᵀ − Z,
     ⟨B,Y⟩ ≤ ⟨R,Y⟩ − Σ u h + ⟨Z,J⟩/K,
 
 where the last term needs at most K clusters, as then Y ⪰ J/K. Each part of the graph has a binary
-tree. Its branches join a pair or keep it apart, so its leaves hold every partition between them.
+tree. Its branches join a pair or keep it apart, so its leaves hold every partition between them,
+but for swaps of twins.
 """
 
 import math
@@ -36,7 +37,13 @@ from graphcert.proofs.verify.definite import is_definite
 from graphcert.proofs.verify.objective import Objective
 from graphcert.proofs.verify.pairs import constraints
 from graphcert.proofs.verify.partition import least_step, posed
-from graphcert.proofs.verify.reductions import checked_groups, checked_parts, components, exact_sums
+from graphcert.proofs.verify.reductions import (
+    checked_groups,
+    checked_parts,
+    checked_twins,
+    components,
+    exact_sums,
+)
 
 # A record of the array `tree` is a pair i < j to branch on, or a leaf: the negative code of how its
 # Z is stored, and the number of its cuts.
@@ -50,19 +57,34 @@ MOST_ENTRIES_PER_BYTE, ALWAYS_ENTRIES, PER_RECORD, PER_EDGE = 100, 10**9, 20_000
 
 
 class Part(NamedTuple):
-    """Some nodes, with B on them, their groups from 0, and the pairs of groups that stay apart."""
+    """Some nodes, with B on them, their groups from 0, and the case that holds all partitions."""
 
     nodes: Ints
     B: Objective
     groups: Ints
-    apart: Ints
+    root: "_Case"
 
 
 class _Case(NamedTuple):
-    """The partitions of a part in which each group is whole and the pairs in `apart` are apart."""
+    """The partitions of a part in which each group is whole and the pairs in `apart` are apart.
+
+    Attributes:
+        kinds: For each group that is one node, its class of twins, and otherwise −1.
+    """
 
     groups: Ints
     apart: Ints
+    kinds: Ints
+    depth: int = 0
+
+    def orbit(self, node: int) -> Ints:
+        """The node, and its twins that are apart from the same nodes as it is."""
+        alike = np.flatnonzero(self.kinds == self.kinds[node])
+        if self.kinds[node] < 0 or len(alike) == 1:
+            return np.array([node])
+        parted = np.zeros((len(self.kinds),) * 2, bool)
+        parted[tuple(self.apart.T)] = parted[tuple(self.apart.T[::-1])] = True
+        return np.asarray(alike[(parted[alike] == parted[node]).all(axis=1)])
 
 
 class _Evidence:
@@ -94,7 +116,7 @@ _ARRAYS = ("tree", "cut_sizes", "cut_nodes", "cut_coefficients", "multipliers", 
 
 
 class Reduced(NamedTuple):
-    """A problem, its labels, and the group and the part of each node, all of them checked."""
+    """A problem, its labels, and the group, part and twins of each node, all of them checked."""
 
     B: Objective
     parameters: dict[str, float | str]
@@ -103,6 +125,7 @@ class Reduced(NamedTuple):
     apart: Ints | None
     groups: Ints
     parts: Ints
+    twins: Ints
 
 
 def check(proof: Proof) -> Conclusion:
@@ -125,9 +148,11 @@ def reduced(proof: Proof) -> Reduced:
         require(len(np.unique(labels)) <= K, "the labels have more clusters than are allowed")
         parameters["max_clusters"] = K
     together, apart = constraints(proof)
-    groups = checked_groups(B, proof.positions("groups", proof.n), together, apart)
+    twins = proof.positions("twins", proof.n) if "twins" in proof.arrays else np.arange(proof.n)
+    twins = checked_twins(B, twins, together, apart)
+    groups = checked_groups(B, proof.positions("groups", proof.n), twins, together, apart)
     parts = _part_of(proof, B, groups, split=K is None)
-    return Reduced(B, parameters, labels, K, apart, groups, parts)
+    return Reduced(B, parameters, labels, K, apart, groups, parts, twins)
 
 
 def trees_bound(proof: Proof, problem: Reduced, skipped: Bools | None = None) -> Rational:
@@ -178,7 +203,10 @@ def _parts(problem: Reduced, skipped: Bools) -> tuple[Rational, list[Part]]:
         )
         inside = Objective(*ends, B.entries[arcs[c]], B.scale, B.rho, w, w if B.v is B.w else v)
         own = np.unique(groups[nodes[c]], return_inverse=True)[1]
-        found.append(Part(nodes[c], inside, own, own[place[apart[pairs[c]]]]))
+        _, first, sizes = np.unique(own, return_index=True, return_counts=True)
+        kinds = np.where(sizes == 1, problem.twins[nodes[c][first]], -1)
+        root = _Case(np.arange(len(first)), own[place[apart[pairs[c]]]], kinds)
+        found.append(Part(nodes[c], inside, own, root))
     return settled, found
 
 
@@ -186,7 +214,7 @@ def _part_bound(
     part: Part, labels: Ints, K: int | None, step: Rational, evidence: _Evidence
 ) -> Rational:
     """A bound on the part's partitions: the labels' own value, if no leaf holds a better one."""
-    _, B, groups, apart = part
+    _, B, groups, root = part
     N = int(groups.max()) + 1
     if N > MOST_GROUPS:
         raise TooLargeError(f"A part of it has {N:,} nodes, and the limit is {MOST_GROUPS:,}.")
@@ -195,7 +223,7 @@ def _part_bound(
     matrix, size, scored = _on_groups(B, groups), B.size(), cache(lambda: _scored(B, groups))
     # An entry of `matrix` comes from two sums, each over some of the nodes.
     error = rational(EPS) * (len(groups) + 4) * size
-    for case, code, n_cuts in _leaves(_Case(np.arange(N), apart), evidence):
+    for case, code, n_cuts in _leaves(root, evidence):
         evidence.charge(N * N)
         R, bound = _leaf_bound(matrix, size, case, K, code, n_cuts, evidence)
         if (bound := bound + error) < value + step:
@@ -242,13 +270,18 @@ def _leaves(root: _Case, evidence: _Evidence) -> Iterator[tuple[_Case, int, int]
         if i < 0:
             yield case, i, j
             continue
-        depth = len(waiting) + len(case.apart) - len(root.apart)
-        if not i < j <= case.groups.max() or depth > MOST_DEPTH:
+        n = len(case.kinds)
+        if not i < j < n or case.depth >= MOST_DEPTH:
             raise InputError("A branch must name two nodes i < j of its case, at a modest depth.")
-        waiting.append(_Case(case.groups, np.vstack([case.apart, (i, j)])))
-        new = np.arange(case.groups.max() + 1)
+        # A partition that joins twins of i and j scores as one in the joined case does.
+        parted = np.stack(np.meshgrid(case.orbit(i), case.orbit(j)), axis=-1).reshape(-1, 2)
+        evidence.charge(n * n + 10 * len(parted))
+        parted = np.vstack([case.apart, parted[parted[:, 0] != parted[:, 1]]])
+        waiting.append(case._replace(apart=parted, depth=case.depth + 1))
+        new = np.arange(n)
+        kinds = np.delete(np.where(new == i, -1, case.kinds), j)
         new = np.where(new == j, i, new - (new > j))
-        waiting.append(_Case(new[case.groups], new[case.apart]))
+        waiting.append(_Case(new[case.groups], new[case.apart], kinds, case.depth + 1))
 
 
 def _leaf_bound(

@@ -1,4 +1,7 @@
-"""Check that a proof's groups and parts keep a best partition. Here B = A − P, with P ≥ 0."""
+"""Check a proof's twins, groups and parts, which must keep a best partition.
+
+Here B = A − P, where P = ρ(wvᵀ + vwᵀ)/2 ≥ 0.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -14,15 +17,47 @@ MOST_ROUNDS = 16
 LENIENCE = 1e-6
 
 
-def checked_groups(B: Objective, groups: Ints, together: Ints | None, apart: Ints | None) -> Ints:
-    """The groups, if `together` and rounds of moves that lose nothing join each into one piece.
+def checked_twins(B: Objective, twins: Ints, together: Ints | None, apart: Ints | None) -> Ints:
+    """The classes of twins, if swapping two nodes of a class changes no score and no constraint.
+
+    That holds if w and v are constant on each class, and so is A on each block off its diagonal.
+    """
+    n, sizes = len(twins), np.bincount(twins)
+    shared = sizes[twins] > 1
+    named = np.zeros(n, bool) if together is None else np.bincount(together)[together] > 1
+    if apart is not None:
+        named[apart] = True
+    require(not named[shared].any(), "a constraint names a node that is said to have a twin")
+    arcs = np.flatnonzero((shared[B.rows] | shared[B.columns]) & (B.rows != B.columns))
+    arcs = arcs[B.entries[arcs] != 0]
+    a, b, entries = twins[B.rows[arcs]], twins[B.columns[arcs]], B.entries[arcs]
+    _, first, block, counts = np.unique(a * n + b, True, True, True)
+    alike = (counts[block] == sizes[a] * (sizes[b] - (a == b))).all()
+    alike &= (entries == entries[first][block]).all()
+    leaders = _leaders(twins)[shared]
+    alike &= (B.w[leaders] == B.w[shared]).all() and (B.v[leaders] == B.v[shared]).all()
+    require(alike, "nodes that are said to be twins differ")
+    return twins
+
+
+def checked_groups(
+    B: Objective, groups: Ints, twins: Ints, together: Ints | None, apart: Ints | None
+) -> Ints:
+    """The groups, if `together`, twins and moves that lose nothing join each into one piece.
+
+    Every best partition joins twins with B_ij > 0, since moving i to j and moving j to i would gain
+    4B_ij between them.
 
     Moving a piece i into j's cluster gains A_ij − Σ_{k≠i,j} |A_ik| − Σ_{k≠i} P_ik or more, twice.
     It adds no cluster, and breaks no constraint unless i must stay apart from a node. With one such
     j for each i, the moves of a round can be made in an order in which none undoes another.
     """
     n = len(groups)
-    pieces = np.arange(n) if together is None else together
+    arcs = np.flatnonzero((_leaders(twins)[B.rows] == B.columns) & (B.rows != B.columns))
+    i, j, A = exact_sums(n, B.rows[arcs], B.columns[arcs], B.entries[arcs])
+    gains = np.asarray(B.expected(i, j) < A * B.scale, bool)
+    pieces = np.arange(n) if together is None else _leaders(together)
+    pieces[i[gains]] = j[gains]
     for _ in range(MOST_ROUNDS):
         if not (split := _strays(groups, pieces)).any():
             break
@@ -80,11 +115,15 @@ def components(n: int, i: Ints, j: Ints) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
+def _leaders(labels: Ints) -> Ints:
+    """For each node, the first that has its label."""
+    _, first, places = np.unique(labels, return_index=True, return_inverse=True)
+    return np.asarray(first[places])
+
+
 def _strays(groups: Ints, labels: Ints) -> Bools:
-    """The nodes whose label is not that of one chosen member of their group."""
-    chosen = np.empty(len(groups), int)
-    chosen[groups] = labels
-    return np.asarray(chosen[groups] != labels)
+    """The nodes whose label is not that of the first node in their group."""
+    return np.asarray(labels[_leaders(groups)] != labels)
 
 
 def _among(nodes: Ints, n: int) -> Bools:

@@ -42,6 +42,8 @@ def tree_arrays(problem: BestPartitionProblem, clusters: Clusters, dual: TreeDua
         "groups": dual.groups,
         "parts": dual.parts,
     }
+    if len(np.unique(dual.twins)) < len(dual.twins):
+        arrays["twins"] = dual.twins
     return arrays | {"tree": np.array(records, int).ravel(), **_leaf_arrays(leaves)}
 
 
@@ -57,10 +59,9 @@ def _leaf_arrays(leaves: list[CutDual]) -> Parts:
         for name in ("cut_sizes", "cut_nodes", "cut_coefficients", "multipliers", "Z32", "Z")
     }
     for leaf in leaves:
-        used = leaf.cuts.coefficients != 0
-        pieces["cut_sizes"].append(used.sum(axis=1))
-        pieces["cut_nodes"].append(leaf.cuts.nodes[used])
-        pieces["cut_coefficients"].append(leaf.cuts.coefficients[used])
+        pieces["cut_sizes"].append(leaf.cuts.sizes)
+        pieces["cut_nodes"].append(leaf.cuts.nodes)
+        pieces["cut_coefficients"].append(leaf.cuts.coefficients)
         pieces["multipliers"].append(leaf.multipliers)
         if leaf.Z is not None:
             pieces["Z32" if _code(leaf) == SINGLE_Z else "Z"].append(lower_triangle(leaf.Z))
