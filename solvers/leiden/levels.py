@@ -139,6 +139,8 @@ def _fill_aggregate(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
         following[i], first[c] = first[c], node + 1
         for side in range(sides):
             totals[side, c] += node_weights[side, i]
+    if 16 * count * count <= len(ends):
+        return _fill_from_table(graph, parts, coarse)
     filled = 0
     for part in range(count):
         # A part counts as listed in its own row, which leaves out the diagonal.
@@ -157,6 +159,29 @@ def _fill_aggregate(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
             new_weights[arc] = links[uint32(new_ends[arc])]
             links[uint32(new_ends[arc])] = 0
         new_starts[part + 1] = filled
+    return filled
+
+
+@kernel
+def _fill_from_table(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
+    """The edges between a few large parts, from a table of all pairs.
+
+    Most arcs then add to the same entry as the last one, and would wait. So it has four sums.
+    """
+    starts, ends, weights, _ = graph
+    new_starts, new_ends, new_weights, _ = coarse
+    count, mask = len(new_starts) - 1, weight_mask(weights)
+    table, filled = np.zeros((count, count, 4)), 0
+    for i in range(len(parts)):
+        a = uint32(parts[i])
+        for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
+            table[a, uint32(parts[uint32(ends[arc])]), arc & uint64(3)] += weights[arc & mask]
+    for row in range(count):
+        for b in range(count):
+            link = table[row, b, 0] + table[row, b, 1] + table[row, b, 2] + table[row, b, 3]
+            new_ends[filled], new_weights[filled] = b, link
+            filled += (link != 0) & (row != b)
+        new_starts[row + 1] = filled
     return filled
 
 
@@ -233,8 +258,8 @@ def connect(graph: Arrays, labels: Ints, tally: Floats) -> int:
 def _spanning_trees(graph: Arrays, labels: Ints) -> Ints:
     """A tree for each piece, in which every node but the first points to an earlier one.
 
-    Each node joins one earlier neighbour. The edges of each cluster's largest tree then need not be
-    read, as those that leave it are seen from their other end (Sutton, Ben-Nun and Barak, 2018).
+    Each node joins one earlier neighbour. Once a node has reached its cluster's largest tree, its
+    other edges are not read: they are seen from their other ends (Sutton, Ben-Nun and Barak, 2018).
     """
     starts, ends, weights, _ = graph
     n, mask = len(labels), weight_mask(weights)
@@ -252,7 +277,7 @@ def _spanning_trees(graph: Arrays, labels: Ints) -> Ints:
     parents = trees.copy()
     for i in range(n):
         tree, own = trees[i], uint32(labels[i])
-        if tree == largest[own]:
+        if parents[tree] == parents[largest[own]]:
             continue
         for arc in range(uint64(starts[i]), uint64(starts[i + 1])):
             j = uint32(ends[arc])
@@ -267,6 +292,8 @@ def _spanning_trees(graph: Arrays, labels: Ints) -> Ints:
                     if above == a:
                         break
                     a = above
+                if parents[tree] == parents[largest[own]]:
+                    break
     return parents
 
 

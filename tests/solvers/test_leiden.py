@@ -14,7 +14,7 @@ from graphcert.problems.planted import planted_partition
 from graphcert.problems.points import by_falling_size
 from graphcert.solvers.leiden import Objective, polish, round_matrix, search, with_n_clusters
 from graphcert.solvers.leiden.evolution import Evolution, evolve
-from graphcert.solvers.leiden.levels import FIRST, SIZE
+from graphcert.solvers.leiden.levels import FIRST, INNER, SIZE, aggregated
 from graphcert.solvers.leiden.runs import Leiden
 from graphcert.testing.strategies import graphs
 
@@ -215,3 +215,21 @@ def test_an_evolution_without_end_stops_at_its_deadline_or_when_it_is_settled():
     evolution = Evolution.of(Objective.of(gc.PartitionProblem(named.two_cliques(6))), np.arange(12))
     evolution.advance(math.inf, until_settled=True)
     assert evolution.best.labels.tolist() == [0] * 6 + [1] * 6
+
+
+@pytest.mark.parametrize("density", [0.01, 0.03, 0.3])
+def test_pieces_and_their_graph_agree_with_scipy(density):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        A = np.triu(random.integers(-1, 4, (200, 200)) * (random.random((200, 200)) < density), 1)
+        A, labels = A + A.T + 0.0, random.integers(0, 1 + seed % 4, 200)
+        leiden = Leiden(sparse.csr_array(A), np.ones(200))
+        found = leiden.partition(labels)
+        count, pieces = connected_components((A > 0) & (labels[:, None] == labels))
+        assert found.labels.tolist() == pieces.tolist()
+        H = np.eye(count)[pieces]
+        between = H.T @ A @ H
+        assert (found.tally[:, INNER] == between.diagonal()).all()
+        starts, ends, weights, _ = aggregated(leiden.contracted.arrays, found.labels, count)
+        np.fill_diagonal(between, 0)
+        assert (sparse.csr_array((weights, ends, starts), (count, count)) == between).all()
