@@ -92,16 +92,15 @@ class Evolution:
     def settled(self) -> bool:
         """Whether so many independent runs have reached the best value that more are of little use.
 
-        That takes 8 of the first 21 runs, or 30 of 300.
+        That takes the first 8 runs, or else 16 of the first 42, or 42 of 300.
         """
         values = [value for each in self._tournaments for value in each.independent_values]
         least = self.best.value(self.penalty) - 1e-9 * self.unit
         hits = sum(value >= least for value in values)
-        if hits < len(values) and self.work < min(
-            LEAST_SHARE * default_work(self.leiden), LEAST_WORK
-        ):
-            return False
-        return self.unit == 0 or (hits >= 8 and hits**2 >= 3 * len(values))
+        if self.unit == 0 or hits == len(values) >= 8:
+            return True
+        least_work = min(LEAST_SHARE * default_work(self.leiden), LEAST_WORK)
+        return self.work >= least_work and hits >= 16 and hits**2 >= 6 * len(values)
 
     def offer(self, found: Partition) -> None:
         """Take a partition from elsewhere, such as `leiden.partition(labels)`, if it is better."""

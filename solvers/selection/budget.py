@@ -11,6 +11,9 @@ from graphcert.solvers.leiden.runs import Leiden
 SMALL_EDGES = 25_000
 # Restarts × (arcs + nodes) that a thorough search may spend, and the limits on its restarts.
 RESTART_WORK, FEWEST_RESTARTS, MOST_RESTARTS = 2_000_000, 4, 24
+# On so few nodes, branch and cut finds the best labels itself, and often in less time than an
+# `Evolution` takes to settle. So the one before it gets only this much work.
+FEW_NODES, BRIEF_WORK = 200, 0.003
 
 
 class SearchBudget(NamedTuple):
@@ -23,6 +26,7 @@ class SearchBudget(NamedTuple):
         passes: Leiden passes at each resolution, after the first Louvain pass.
         restarts: Fresh runs at the chosen resolution.
         evolves: Whether an `Evolution` follows at the chosen resolution.
+        brief: Whether it is cut short, unless there is a time limit.
         to_deadline: Whether the search may use all of a time limit, as no bound follows it.
     """
 
@@ -31,6 +35,7 @@ class SearchBudget(NamedTuple):
     passes: int
     restarts: int
     evolves: bool = False
+    brief: bool = False
     to_deadline: bool = False
 
     @property
@@ -41,6 +46,8 @@ class SearchBudget(NamedTuple):
         """The most work for the `Evolution` at the chosen resolution, which may be none."""
         if self.to_deadline and leiden.deadline.seconds_left < math.inf:
             return math.inf
+        if self.brief and leiden.deadline.seconds_left == math.inf:
+            return BRIEF_WORK
         # Under negative weights, greedy moves alone end far from the best partition.
         return default_work(leiden) if self.evolves or leiden.contracted.is_signed else 0.0
 
@@ -59,12 +66,18 @@ def labels_only_budget(n_clusters: int | None, resolution: float | None = None) 
     return QUICK._replace(passes=2 if n_clusters else 1 if resolution else 0, to_deadline=True)
 
 
-def search_budgets(graph: Graph) -> list[SearchBudget]:
-    """The searches to try in turn, until one gives labels that the closed form proves."""
+def search_budgets(graph: Graph, *, cuts: bool = False) -> list[SearchBudget]:
+    """The searches to try in turn, until one gives labels that the closed form proves.
+
+    Args:
+        cuts: Whether branch and cut follows if it proves none.
+    """
     restarts = min(RESTART_WORK // (graph.adjacency.nnz + graph.n_nodes), MOST_RESTARTS)
     if restarts == 0:
         return [SKETCH, QUICK._replace(evolves=True)]
     if restarts < FEWEST_RESTARTS:
         return [SKETCH, QUICK, QUICK._replace(passes=1, evolves=True)]
     thorough = SearchBudget(step=1, patience=3, passes=3, restarts=restarts, evolves=True)
+    if cuts and graph.n_nodes <= FEW_NODES:
+        return [thorough._replace(brief=True)]
     return [thorough] if graph.n_edges <= SMALL_EDGES else [SKETCH, thorough]
