@@ -184,7 +184,7 @@ def partial_labels(graph: Graph, labels: NodeValues, what: str) -> tuple[Ints, l
     if isinstance(labels, str | os.PathLike) and not (is_attribute and graph.attributes):
         from graphcert.files.read.tables import read_table
 
-        labels = read_table(labels, graph).labels()
+        labels = read_table(labels, graph).known_labels()
     labels = _by_node(getattr(labels, "membership", labels), what)
     if labels is None or (hasattr(labels, "__len__") and not len(labels)):
         return np.full(graph.n_nodes, OUTLIER), []

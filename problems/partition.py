@@ -128,10 +128,6 @@ class PartitionProblem(Problem):
         return self.constraints.apart
 
     @property
-    def node_weights(self) -> Floats:
-        return self.out_weights
-
-    @property
     def default_solver(self) -> str:
         return "alm" if self.graph.n_nodes <= MAX_ALM_NODES else "low-rank"
 

@@ -159,10 +159,23 @@ def test_a_correlation_matrix_in_each_of_its_forms(tmp_path):
     full.where(np.tri(5, dtype=bool)).to_csv(tmp_path / "lower.csv", sep=";", decimal=",")
     long = full.stack().rename_axis(["source", "target"]).rename("correlation").reset_index()
     long.to_csv(tmp_path / "long.csv", index=False)
-    for given in (full, long, np.corrcoef(table.T), *tmp_path.iterdir()):
+    for given in (
+        full,
+        full.mask(np.eye(5, dtype=bool)),
+        long,
+        np.corrcoef(table.T),
+        *tmp_path.iterdir(),
+    ):
         graph = gc.as_graph(given)
         assert graph.is_signed
         np.testing.assert_allclose(arcs(graph), full - np.eye(5), atol=1e-15)
+
+
+@pytest.mark.parametrize("negative", ["(1)", "1-", "negative", "-"])
+def test_signs_that_cannot_be_read_are_not_passed_over(negative, tmp_path):
+    (tmp_path / "a.csv").write_text(f"source,target,sign\na,b,1\nb,c,{negative}\n")
+    with pytest.raises(gc.InputError, match=r"not a number|blank"):
+        gc.read_graph(tmp_path / "a.csv")
 
 
 @pytest.mark.parametrize(

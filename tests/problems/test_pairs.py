@@ -76,6 +76,12 @@ def test_fixed_labels_from_a_file_or_an_attribute(tmp_path):
         assert (problem.together.tolist(), problem.apart.tolist()) == ([0, 1, 2, 1, 3, 4], [[1, 5]])
 
 
+def test_labels_in_a_file_that_look_alike_are_not_kept_apart_in_silence(tmp_path):
+    (tmp_path / "known.csv").write_text("node,label\na,Left\nb,left\n")
+    with pytest.raises(gc.InputError, match="'Left', 'left' may be one"):
+        constraints_on(PATH, fixed=tmp_path / "known.csv")
+
+
 def test_constraints_that_say_nothing_are_none():
     assert not constraints_on(PATH, [("a", "a")], [], {})
     assert not constraints_on(PATH, fixed={"a": 1})

@@ -267,7 +267,7 @@ class Reading:
         table = self.table(path, graph)
         for note in table.rows.notes:
             warn(f"Note: {path}: {note}")
-        return table.labels()
+        return table.known_labels()
 
     def graph_and_table(self, edges: Path, nodes: Path) -> tuple[Graph, NodeTable]:
         """Read both. Nodes that only the table has join the graph as isolated nodes."""

@@ -53,9 +53,9 @@ _ENDS = [
     ]
 ]
 _WEIGHTS = ("weight", "weights", "edgeweight", "gewicht", "w")
-# Such a column holds the weights if no other does and it has negative numbers.
+# Such a column holds the weights if no other does and it has negative ones, however written.
 _SIGNED_WEIGHTS = ("sign", "correlation", "corr", "cor")
-_NEGATIVE = re.compile(r"[-−][.,]?\d")
+_NEGATIVE = re.compile(r"(?i)[-−(]|neg|.*\d-$")
 # The header that pandas, R or a spreadsheet gives to a column of row numbers.
 _ROW_NUMBERS = ("", "unnamed0")
 _NODE_TABLES = [["node", value] for value in ("label", "cluster", "community", "value", "score")]

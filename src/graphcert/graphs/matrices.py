@@ -21,6 +21,15 @@ def from_matrix(
     """The graph of a square matrix. It must be symmetric, unless `counting.directed` is given."""
     adjacency = _own_copy(matrix)
     names = range(adjacency.shape[0]) if nodes is None else nodes
+    notes: list[str] = []
+    # This comes first, as the diagonal of a correlation matrix is often NaN or, after a Fisher
+    # transform, infinite.
+    loops = int(np.count_nonzero(adjacency.diagonal()))
+    if loops and not counting.multigraph:
+        notes.append(dropped_loops(loops))
+        rows = np.repeat(np.arange(len(names), dtype=np.int32), np.diff(adjacency.indptr))
+        adjacency.data[rows == adjacency.indices] = 0
+        adjacency.eliminate_zeros()
     least, most = (adjacency.data.min(), adjacency.data.max()) if adjacency.nnz else (1, 1)
     if not -np.inf < least <= most < np.inf:
         entries = adjacency.tocoo()
@@ -30,13 +39,7 @@ def from_matrix(
             f"Entry {_entry(names, entries.row[k], entries.col[k])} of the matrix is {value}. "
             "Weights must be finite."
         )
-    notes: list[str] = []
-    loops = int(np.count_nonzero(adjacency.diagonal()))
-    if loops and not counting.multigraph:
-        notes.append(dropped_loops(loops))
-        rows = np.repeat(np.arange(len(names), dtype=np.int32), np.diff(adjacency.indptr))
-        adjacency.data[rows == adjacency.indices] = 0
-    if loops or least <= 0:
+    if least <= 0:
         adjacency.eliminate_zeros()
     symmetric = _is_symmetric(adjacency, unweighted=least == most == 1)
     if not symmetric and counting.directed is None:

@@ -68,6 +68,16 @@ class NodeTable:
         labels = ("-1" if cell == "-1.0" else cell for cell in self.rows.text(column))
         return dict(zip(self.nodes, labels, strict=True))
 
+    def known_labels(self) -> dict[str, str | None]:
+        """`labels`, as constraints. A slip of spelling would part two nodes, so it is refused."""
+        labels = self.labels()
+        if alike := look_alikes(dict.fromkeys(filter(None, labels.values()))):
+            with naming(self.path):
+                raise InputError(
+                    f"The labels {listed(alike)} may be one. Spell them alike, or rename one."
+                )
+        return labels
+
     def join(self, graph: Graph) -> Graph:
         """The graph with the nodes that only the table has, as isolated nodes."""
         with naming(self.path):
