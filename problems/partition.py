@@ -104,6 +104,8 @@ class PartitionProblem(Problem):
 
     def under(self, constraints: Constraints) -> Self:
         """The same problem with these constraints in place of its own."""
+        if not (constraints or self.constraints):
+            return self
         made = copy.copy(self)
         vars(made).update(constraints=constraints)
         vars(made).pop("_merged", None)

@@ -160,7 +160,8 @@ class ResolutionSearch:
                 self.leiden.polish(self.penalty(resolution), self.start, PASSES, self.n_clusters)
             )
         best, restarts = self.best_at(resolution), self.budget.restarts
-        if restarts or (self.budget.patience and best is not self._confirmed):
+        unpolished = self.budget.patience and not self.budget.passes
+        if restarts or (unpolished and best is not self._confirmed):
             penalty = self.penalty(resolution)
             self.add(self.leiden.search(penalty, best.partition, restarts, self.n_clusters))
         return self.best_at(resolution)

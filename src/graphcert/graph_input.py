@@ -50,6 +50,9 @@ def as_graph(
             names the nodes in place of the index; `coordinates`, the columns of x and y in a table
             of points; `contiguity`, "queen" or "rook"; and `link_islands`.
     """
+    as_it_is = source is target is weight is directed is multigraph is two_mode is None
+    if isinstance(graph, Graph) and as_it_is and not options:
+        return graph
     if isinstance(graph, str | os.PathLike):
         # The readers are slow to load, and most callers never need them.
         from graphcert.files.read.graphs import read_graph

@@ -59,7 +59,14 @@ def has_column(table: Table, column: str) -> bool:
 def joined(
     graph: Graph, table: Table, node: Column | None, data: Collection[str]
 ) -> tuple[Graph, Ints]:
-    """The graph with the nodes that only the table has, and the node of each row.
+    """The graph with the nodes that only the table has, and the node of each row."""
+    return _with_new_nodes(graph, *matching_names(graph, table, node, data))
+
+
+def matching_names(
+    graph: Graph, table: Table, node: Column | None, data: Collection[str]
+) -> tuple[str, list[str | None], dict[str, int]]:
+    """The heading and cells of the table's column of names, and the graph's row for each name.
 
     A map may have several columns that could name its areas. Of these and the table's columns, the
     pair with the most names in common is taken.
@@ -104,7 +111,7 @@ def joined(
                 f"The table matches the graph in several ways, by {listed({heading, other})}. "
                 "Choose its column with --node, and give the map's column the same heading."
             )
-    return _with_new_nodes(graph, heading, cells, own)
+    return heading, cells, own
 
 
 def _namings(graph: Graph, skipped: Collection[str]) -> dict[str, dict[str, int]]:

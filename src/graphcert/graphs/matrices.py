@@ -22,13 +22,12 @@ def from_matrix(
     adjacency = _own_copy(matrix)
     names = range(adjacency.shape[0]) if nodes is None else nodes
     notes: list[str] = []
-    # This comes first, as the diagonal of a correlation matrix is often NaN or, after a Fisher
-    # transform, infinite.
+    # This comes first, as the diagonal of a correlation matrix is often set to NaN.
     loops = int(np.count_nonzero(adjacency.diagonal()))
     if loops and not counting.multigraph:
         notes.append(dropped_loops(loops))
         rows = np.repeat(np.arange(len(names), dtype=np.int32), np.diff(adjacency.indptr))
-        adjacency.data[rows == adjacency.indices] = 0
+        adjacency.data[(rows == adjacency.indices) & ~np.isinf(adjacency.data)] = 0
         adjacency.eliminate_zeros()
     least, most = (adjacency.data.min(), adjacency.data.max()) if adjacency.nnz else (1, 1)
     if not -np.inf < least <= most < np.inf:

@@ -27,7 +27,7 @@ _TYPES = {
     **dict.fromkeys(["tree", "C_rows", "C_columns", "parts"], "<i4"),
     **dict.fromkeys(["sides", "together", "apart"], "<i4"),
     **dict.fromkeys(["cut_sizes", "cut_nodes", "cut_coefficients"], "<i2"),
-    **dict.fromkeys(["pieces", "arguments", "masses", "paths", "blocks"], "<i4"),
+    **dict.fromkeys(["pieces", "arguments", "masses", "paths", "blocks", "twins"], "<i4"),
     **dict.fromkeys(["Z32", "amounts", "lift"], "<f4"),
 }
 _DIGEST_BYTES = 32

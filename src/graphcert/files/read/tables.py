@@ -21,6 +21,8 @@ from graphcert.files.read.spelling import look_alikes, loosely
 from graphcert.files.write.results import FORMULA
 from graphcert.graphs.columns import Column, find_column, word
 from graphcert.graphs.graph import Graph
+from graphcert.graphs.joins import matching_names
+from graphcert.graphs.maps import Map
 
 _WITH_ATTRIBUTES = ("graphml", "gexf", "gml", "json")
 
@@ -74,7 +76,7 @@ class NodeTable:
         if alike := look_alikes(dict.fromkeys(filter(None, labels.values()))):
             with naming(self.path):
                 raise InputError(
-                    f"The labels {listed(alike)} may be one. Spell them alike, or rename one."
+                    f"The labels {listed(alike)} may be one. Spell them alike or rename one."
                 )
         return labels
 
@@ -136,6 +138,7 @@ def read_table(
 
     Args:
         graph: If the default column does not hold this graph's nodes, the one that does is taken.
+            The areas of a map may be named as in any of its columns.
         node: The column of names. The default is the one headed "node" or "id", or else the first.
         header: Whether the first row names the columns.
         separator: As for `read_graph`, and so are the other options.
@@ -149,7 +152,12 @@ def read_table(
         else:
             grid = headed_grid(file, [node] if node else [], header, comments, separator, sheet)
         key = node_column(grid) if node is None else find_column(grid.names, node)
-        if node is None and graph is not None:
+        if isinstance(graph, Map):
+            rows = Rows(path, grid, decimal)
+            heading, _, own = matching_names(graph, rows, node, ())
+            key = rows.columns.index(heading)
+            nodes = {name: spelled[row] for name, row in own.items()}
+        elif node is None and graph is not None:
             grid, key = matching_column(grid, key, set(nodes))
         grid = without_summary(grid, key, nodes)
         if not nodes.keys() >= set(grid.column(key)):

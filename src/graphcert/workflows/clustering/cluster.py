@@ -177,7 +177,7 @@ def _select_and_prove(graph: Graph, request: Request) -> tuple[Choice, Prover]:
     else:
         # The planted model is worth trying only for its proofs.
         searching = replace(request, model=valid_model(graph, request.model))
-        budgets = [labels_only_budget(request.n_clusters)]
+        budgets = [labels_only_budget(request.n_clusters, request.resolution)]
 
     def with_prover(choice: Choice) -> tuple[Choice, Prover]:
         problem = PartitionProblem(graph, choice.model, choice.resolution)
