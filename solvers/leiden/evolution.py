@@ -110,7 +110,8 @@ class Evolution:
     def advance(self, work: float, *, until_settled: bool = False) -> bool:
         """Search for about this much more work, or to the deadline, and say whether that gained."""
         before, goal = self.best, self.work + work
-        if until_settled and DEFAULT_WORK < work < math.inf and not self.work:
+        very_large = default_work(self.leiden) > DEFAULT_WORK
+        if until_settled and very_large and work < math.inf and not self.work:
             # Where a whole pass over so large a graph gains nothing, the clusters are plain.
             self.offer(self.leiden.polish(self.penalty, before, 1, self.n_clusters))
             if self.best is before:

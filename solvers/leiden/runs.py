@@ -73,13 +73,13 @@ class Partition(NamedTuple):
 
 
 class Leiden:
-    """A local search with its own random state. Work is counted in passes, not in seconds.
+    """A local search with its own random state. Its work is counted, not timed.
 
     Every partition that it returns meets the constraints, except `components`.
 
     Args:
-        general: The fields of `Objective` that follow the penalty.
         deadline: After it no optional pass is begun.
+        general: The fields of `Objective` that follow the penalty.
     """
 
     def __init__(
@@ -135,6 +135,8 @@ class Leiden:
         """
         if labels.min() < 0:
             labels = np.where(labels < 0, labels.max() + np.cumsum(labels < 0), labels)
+        if labels.max() >= len(labels):
+            labels = np.unique(labels, return_inverse=True)[1]
         return self.connected(self.contracted.separated(self.contracted.of_groups(labels)))
 
     def run(self, penalty: float, start: Partition | None = None, passes: int = 0) -> Partition:

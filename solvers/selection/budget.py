@@ -14,6 +14,9 @@ RESTART_WORK, FEWEST_RESTARTS, MOST_RESTARTS = 2_000_000, 4, 24
 # On so few nodes, branch and cut finds the best labels itself, and often in less time than an
 # `Evolution` takes to settle. So the one before it gets only this much work.
 FEW_NODES, BRIEF_WORK = 200, 0.003
+# Under a time limit, an `Evolution` may work for this share of what is left to the search. The rest
+# narrows the gap more if it goes to the bound.
+TIME_SHARE = 0.25
 
 
 class SearchBudget(NamedTuple):
@@ -44,12 +47,15 @@ class SearchBudget(NamedTuple):
 
     def final_work(self, leiden: Leiden) -> float:
         """The most work for the `Evolution` at the chosen resolution, which may be none."""
-        if self.to_deadline and leiden.deadline.seconds_left < math.inf:
+        seconds = leiden.deadline.seconds_left
+        if self.to_deadline and seconds < math.inf:
             return math.inf
-        if self.brief and leiden.deadline.seconds_left == math.inf:
-            return BRIEF_WORK
         # Under negative weights, greedy moves alone end far from the best partition.
-        return default_work(leiden) if self.evolves or leiden.contracted.is_signed else 0.0
+        if not (self.evolves or leiden.contracted.is_signed):
+            return 0.0
+        if seconds < math.inf:
+            return max(default_work(leiden), TIME_SHARE * seconds)
+        return BRIEF_WORK if self.brief else default_work(leiden)
 
 
 # One run, and the resolution that it suggests: enough for clusters that the closed form can prove.

@@ -84,6 +84,12 @@ def test_outliers_start_alone():
     assert polish(objective, np.array([0, 0, -1, -1, -1] + [-1] * 5)).tolist() == [0] * 5 + [1] * 5
 
 
+def test_labels_may_be_any_integers():
+    leiden = Leiden.of(Objective.of(gc.PartitionProblem(named.path(6))))
+    found = leiden.partition(np.array([5, 5, -1, -1, 2**40 + 5, 2**40 + 5]))
+    assert found.labels.tolist() == [0, 0, 1, 2, 3, 3]
+
+
 def test_merging_the_leaves_of_a_large_star_takes_few_rounds():
     graph = named.star(20_000)
     labels = with_n_clusters(Objective.of(gc.PartitionProblem(graph)), np.arange(20_001), 3)
