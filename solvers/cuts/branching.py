@@ -56,8 +56,8 @@ SLOW_SHARE, SLOW_NODES = 0.7, 100
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.
 STALL_STEPS, STALL_SHARE = 600, 0.97
 MOST_TIE_SPLITS = 32
-# The share of all work that goes into the search for better labels.
-SEARCH_SHARE = 0.04
+# The share of all work that goes into the search for better labels, and the most at one time.
+SEARCH_SHARE, LONGEST_SEARCH = 0.04, 0.5
 # Work that is too little to save.
 SMALL_WORK = 0.03
 # The memory for a part's dual points, beyond which no leaf is split.
@@ -103,6 +103,9 @@ class PartSearch:
             alm = CutALM(problem, F, self.tree.leaves[path].dual, next(self._seeds))
             self._spend(check_work(len(problem)) / 4)
             if (yield from self._tighten(path, alm)):
+                if not path:
+                    # Labels that fall short make the whole tree larger, so they are worth a search.
+                    self._search(min(self._budget.spent, self._budget.left / 4))
                 pair, F = _most_doubtful_pair(alm), alm.full_factor().astype(np.float32)
                 for child in self.tree.branch(path, *pair):
                     start = _joined(F, *pair) if child[-1].joined else F
@@ -182,9 +185,12 @@ class PartSearch:
         if not self._is_closed(leaf):
             rounded = self.incumbent.round(alm.X, alm.problem)
             if self._search_credit >= SMALL_WORK:
-                self.incumbent.search(self._search_credit)
+                self._search(self._search_credit)
                 self._search_credit = 0.0
         return leaf, rounded
+
+    def _search(self, work: float) -> None:
+        self._budget.spent += self.incumbent.search(min(work, LONGEST_SEARCH))
 
     def _adapt(self, alm: CutALM, leaf: Leaf, rounded: Ints, gap: float) -> None:
         """As the gap narrows, aim the ALM at a proof that the leaf's best labels are optimal."""
@@ -211,8 +217,7 @@ class PartSearch:
         return self.part.closes(leaf, self.incumbent.labels, self.incumbent.value)
 
     def _step_work(self, alm: CutALM, deep: bool) -> float:
-        rank, entries = alm.cone.rank, alm.projection.n_entries
-        return step_work(len(alm.problem), rank, entries, deep)
+        return step_work(len(alm.problem), alm.cone.width, alm.projection.n_entries, deep)
 
     def _spend(self, work: float) -> float:
         self._budget.spent += work

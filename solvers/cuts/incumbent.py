@@ -46,14 +46,16 @@ class Incumbent:
             self._offer_partition(self._leiden.polish(self._penalty, start, PASSES))
         return labels
 
-    def search(self, work: float) -> None:
-        """Go on with the heuristic search for about so much work, unless it has settled."""
+    def search(self, work: float) -> float:
+        """Search for about so much work, or until the search settles. Returns the work done."""
         best = self._leiden.partition(self.labels)
         if self._evolution is None:
             self._evolution = Evolution(self._leiden, self._penalty, best, self._seed)
         self._evolution.offer(best)
+        before = self._evolution.work
         if self._evolution.advance(work, until_settled=True):
             self._offer_partition(self._evolution.best)
+        return self._evolution.work - before
 
     def _offer_partition(self, found: Partition) -> None:
         limit = self._part.root.max_clusters

@@ -30,6 +30,11 @@ class Linearised:
     def rank(self) -> int:
         return int(np.count_nonzero(self._values > 0))
 
+    @property
+    def width(self) -> int:
+        """The size of a matrix whose decomposition at every step would cost as much."""
+        return int(len(self._vectors) / MOST_USES**0.5)
+
     def positive_part(self, M: Matrix, scales: Floats) -> Matrix:
         """Nearly the projection of M on the semidefinite cone, with rows and columns scaled."""
         if not self._uses_left:

@@ -39,6 +39,11 @@ class Subspace:
     def rank(self) -> int:
         return int(np.count_nonzero(self.values > 0))
 
+    @property
+    def width(self) -> int:
+        """The size of the matrix that a step decomposes."""
+        return int(self.basis.shape[1])
+
     def positive_part(self, M: Matrix, scales: Floats) -> Matrix:
         """Nearly the projection of M on the semidefinite cone, with rows and columns scaled."""
         F = self.positive_factor(M) * scales[:, None].astype(M.dtype)

@@ -14,11 +14,12 @@ from graphcert.problems.best_partition import BestPartitionProblem
 LEAST_CHECKS = 4
 
 
-def step_work(n: int, rank: int, entries: int, deep: bool) -> float:
+def step_work(n: int, width: int, entries: int, deep: bool) -> float:
     """One step of the ALM on n nodes with so many entries in its cuts, separation included."""
-    separation = n * (2e-6 + 2e-9 * n) * (3 if deep else 1)
-    products = n * n * (2e-9 + 3.5e-11 * rank) + 7e-8 * rank**2
-    return 1.2e-4 + separation + products + 2e-8 * entries
+    separation = n * (2e-6 + 2e-9 * n) * (2 if deep else 1)
+    products = n * n * (2e-9 + 3.5e-11 * width) + 7e-8 * width**2
+    # The pairs of a small problem stay in the cache.
+    return 8e-5 + separation + products + min(3e-9 + 4e-11 * n, 2e-8) * entries
 
 
 def check_work(n: int) -> float:
