@@ -20,7 +20,7 @@ from graphcert.problems import named
 from graphcert.problems.points import Clusters
 
 EPS = Fraction(2) ** -52
-# A ring of five, a ring of four, a star, a pair and a lone node: two parts, and three that are settled.
+# Two rings, a star, a pair and a lone node: two parts, and three that are settled.
 MIXED = nx.disjoint_union_all(
     [nx.cycle_graph(5), nx.cycle_graph(4), nx.star_graph(2), nx.path_graph(2), nx.empty_graph(1)]
 )
