@@ -106,8 +106,9 @@ def lanczos_estimates(
     *,
     two_sided: bool = False,
     failure_probability: float = FAILURE_PROBABILITY,
+    every: int = 1,
 ) -> Iterator[Estimate]:
-    """Ever tighter estimates of λ_max of a symmetric operator M, one for each product.
+    """Ever tighter estimates of λ_max of a symmetric operator M.
 
     From a random unit vector v, k Lanczos steps without restart give ‖p(M)v‖ = β_1⋯β_k, where p is
     the monic polynomial whose roots are the Ritz values θ. The top eigenvector u has
@@ -119,6 +120,7 @@ def lanczos_estimates(
     Args:
         seed: From `start_seed`, if the bound is part of a proof.
         two_sided: Estimate the norm ‖M‖ instead.
+        every: The number of products for each estimate, which costs k² operations itself.
     """
     # A stream of its own: whatever made the operator may have used the same seed.
     vector = np.random.default_rng([seed, *b"start"]).standard_normal(n)
@@ -127,19 +129,22 @@ def lanczos_estimates(
     alphas: list[float] = []
     betas = [0.0]
     log_limit = math.log(math.sqrt(n) / failure_probability)
-    upper = math.inf
+    upper, norm = math.inf, 0.0
     for k in range(1, max_steps + 1):
         residual = product(vector) - betas[-1] * previous
         alphas.append(_dot(vector, residual))
         residual -= alphas[-1] * vector
-        ritz = np.asarray(eigvalsh_tridiagonal(alphas, betas[1:], lapack_driver="sterf"), float)
         betas.append(math.sqrt(_dot(residual, residual)))
+        # No Ritz value is larger in size than this.
+        norm = max(norm, abs(alphas[-1]) + betas[-2] + betas[-1])
         # A residual at the level of rounding is no evidence of anything smaller.
-        noise = 4 * k * EPS * float(np.abs(ritz).max())
+        noise = 4 * k * EPS * norm
         log_limit += math.log(max(betas[-1], noise, np.finfo(float).tiny))
-        sides = (ritz, -ritz[::-1]) if two_sided else (ritz,)
-        upper = min(upper, max(_last_crossing(side, log_limit) for side in sides) + noise)
-        yield Estimate(max(float(side[-1]) for side in sides), upper)
+        if k % every == 0 or k == max_steps or betas[-1] == 0:
+            ritz = np.asarray(eigvalsh_tridiagonal(alphas, betas[1:-1], lapack_driver="sterf"), float)
+            sides = (ritz, -ritz[::-1]) if two_sided else (ritz,)
+            upper = min(upper, max(_last_crossing(side, log_limit) for side in sides) + noise)
+            yield Estimate(max(float(side[-1]) for side in sides), upper)
         if betas[-1] == 0:
             return
         previous, vector = vector, residual / betas[-1]

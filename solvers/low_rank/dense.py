@@ -59,7 +59,7 @@ class DenseBound:
         rank = max(FIRST_RANK, 2 * round(scales.sum() ** 2 / _squares(clusters, scales)))
         shape = (len(scales), min(rank, MAX_RANK // 2, len(scales) + 1))
         start = np.random.default_rng(goal.seed).standard_normal(shape, np.float32)
-        self._ascent = Ascent(self._pull, start, STEP, MOMENTUM)
+        self._ascent = Ascent(self._pull, np.ones(len(start)), start, STEP, MOMENTUM)
 
     def improve(self, length: int) -> Bracket:
         """The bracket after a round of `length` times the first one's steps."""

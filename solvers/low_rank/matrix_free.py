@@ -36,7 +36,7 @@ class MatrixFreeBound:
         rng = np.random.default_rng(goal.seed)
         V = rng.standard_normal((len(clusters.sizes), RANK))[clusters.labels]
         V += rng.standard_normal(V.shape)
-        self._ascent = Ascent(lambda V: inverse * self._lifted(V), V, STEP, MOMENTUM)
+        self._ascent = Ascent(self._lifted, inverse[:, 0], V, STEP, MOMENTUM)
 
     def improve(self, length: int) -> Bracket:
         """The bracket of the clusters after one more round."""

@@ -1,0 +1,1 @@
+"""Plans for the passes of the flow bound, and the best mixture of them."""

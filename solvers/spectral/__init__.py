@@ -1,0 +1,1 @@
+"""The multipliers of the spectral bound, from an augmented Lagrangian method on Y = VVᵀ."""
