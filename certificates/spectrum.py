@@ -141,7 +141,9 @@ def lanczos_estimates(
         noise = 4 * k * EPS * norm
         log_limit += math.log(max(betas[-1], noise, np.finfo(float).tiny))
         if k % every == 0 or k == max_steps or betas[-1] == 0:
-            ritz = np.asarray(eigvalsh_tridiagonal(alphas, betas[1:-1], lapack_driver="sterf"), float)
+            ritz = np.asarray(
+                eigvalsh_tridiagonal(alphas, betas[1:-1], lapack_driver="sterf"), float
+            )
             sides = (ritz, -ritz[::-1]) if two_sided else (ritz,)
             upper = min(upper, max(_last_crossing(side, log_limit) for side in sides) + noise)
             yield Estimate(max(float(side[-1]) for side in sides), upper)

@@ -62,7 +62,13 @@ class Race:
     """
 
     def __init__(
-        self, piece: Piece, labels: Ints, makers: Sequence[Maker], horizon: float, budget: Budget, seed: int
+        self,
+        piece: Piece,
+        labels: Ints,
+        makers: Sequence[Maker],
+        horizon: float,
+        budget: Budget,
+        seed: int,
     ) -> None:
         self.piece, self.best, self._score = piece, piece.trivial_bound(), piece.score(labels)
         self._horizon, self._budget = horizon, budget
@@ -72,6 +78,12 @@ class Race:
     def spent(self) -> float:
         return sum(runner.spent for runner in self._runners)
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether the bound meets the labels, up to rounding."""
+        stake = self.piece.ceiling - self._score
+        return self.best.upper - self._score <= 16 * self.piece.rounding + 1e-7 * stake
+
     def prospect(self, work: float) -> tuple[float, _Runner | None]:
         """How far so much work should lower the bound, and the method that would do it."""
         gap, stake = self.best.upper - self._score, self.piece.ceiling - self._score
@@ -80,13 +92,16 @@ class Race:
             for runner in self._runners
             if not runner.method.finished and runner.method.least_work < work
         ]
-        if gap <= 4 * self.piece.rounding + 1e-7 * stake or not able:
+        if self.is_closed or not able:
             return 0.0, None
         if gap < (1 - TOO_LITTLE) * stake:
             cheap = [r for r in able if r.spent or r.method.least_work < DEAR * self._horizon]
             able = cheap or able
         runner = min(able, key=lambda runner: runner.forecast(work))
-        return self.best.upper - max(runner.forecast(work), self._score), runner
+        return self.gain(runner, work), runner
+
+    def gain(self, runner: _Runner, work: float) -> float:
+        return self.best.upper - max(runner.forecast(work), self._score)
 
     def run(self, runner: _Runner, work: float) -> None:
         """One round, or the last if `work` would not pay for two."""
@@ -114,8 +129,10 @@ def rounds(races: Sequence[Race], budget: Budget, least_rate: float) -> Iterator
         for race in races:
             work = budget.left * len(race.piece) / size
             gain, runner = race.prospect(work)
-            soon = min(work, max(race.spent, 1e-3))
-            if runner is not None and race.prospect(soon)[0] >= 0 and gain >= least_rate * soon:
+            soon = min(work, max(race.spent, 0.1))
+            if runner is not None and (
+                not least_rate or race.gain(runner, soon) >= least_rate * soon
+            ):
                 offers.append((gain / work, race, runner, work))
         if len(offers) == len(races):
             _, race, runner, work = max(offers, key=lambda offer: offer[0])

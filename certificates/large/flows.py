@@ -18,10 +18,16 @@ import numpy as np
 from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.errors import InputError
 from graphcert.certificates.large.piece import Piece, PieceBound
-from graphcert.graphs.routing import COVERINGS, MAX_MASS, Network, Plan, Router
+from graphcert.graphs.routing import (
+    CAPACITY_RANGE,
+    COVERINGS,
+    MAX_MASS,
+    WHOLE,
+    Network,
+    Plan,
+    Router,
+)
 
-# Shares are whole multiples of one part in so many.
-WHOLE = 2**30
 # The loads are kept for at most so many runs of passes, which all get the same share.
 MAX_RUNS = 14
 
@@ -31,33 +37,39 @@ class FlowDual:
     """A flow, as the recipe from which it is routed again.
 
     Attributes:
-        first_level, seed, plans: What `Router` takes.
+        network, first_level, seed, plans: What `Router` takes.
         shares: Those of the passes in the mixture, out of `WHOLE`.
+        arcs: The work of routing it.
     """
 
+    network: Network
     first_level: float
     seed: int
     plans: tuple[Plan, ...]
     shares: Ints
+    arcs: int
 
 
-def network_of(piece: Piece) -> tuple[Network, float, float]:
-    """The piece with whole masses, rounded down, and the most w and v that a unit can stand for."""
+def network_of(piece: Piece) -> Network:
+    """The piece's positive edges, with w and v as whole masses."""
 
-    def whole(weights: Floats) -> tuple[Ints, float]:
+    def whole(weights: Floats) -> Ints:
         # A power of two keeps whole weights exact.
         scale = MAX_MASS / 2.0 ** math.frexp(float(weights.sum()))[1]
-        masses = np.floor(weights * scale).astype(np.int64)
-        units = weights[masses > 0] / masses[masses > 0]
-        return masses, float(units.min()) if len(units) else 0.0
+        return np.floor(weights * scale).astype(np.int64)
 
-    sources, source_unit = out = whole(piece.out_weights)
-    sinks, sink_unit = out if piece.in_weights is piece.out_weights else whole(piece.in_weights)
     i, j, weights = piece.positive
-    with np.errstate(all="ignore"):
-        capacities = 2 * weights / (piece.penalty * source_unit * sink_unit)
-    network = Network(i, j, np.clip(capacities, 2.0**-64, 2.0**64), sources, sinks)
-    return network, source_unit, sink_unit
+    network = Network(i, j, weights, whole(piece.out_weights), whole(piece.in_weights))
+    capacities = 2 * weights / max(_unit(piece, network), 1e-200)
+    return network._replace(capacities=np.clip(capacities, *CAPACITY_RANGE))
+
+
+def _unit(piece: Piece, network: Network) -> float:
+    """The most flow that a product of masses can stand for, with no pair above its ρ w_i v_j."""
+    unit = piece.penalty
+    for weights, masses in (piece.out_weights, network.sources), (piece.in_weights, network.sinks):
+        unit *= float((weights[masses > 0] / masses[masses > 0]).min()) if masses.any() else 0
+    return unit
 
 
 class Ledger:
@@ -67,30 +79,29 @@ class Ledger:
         sent, loads, counts: For each run of passes, its totals in units of B and its length.
     """
 
-    def __init__(self, piece: Piece, first_level: float, seed: int) -> None:
-        self.piece, self._start = piece, (first_level, seed)
-        self.network, source_unit, sink_unit = network_of(piece)
-        self.router = Router(self.network, first_level, seed)
-        self._unit = piece.penalty * source_unit * sink_unit / COVERINGS
+    def __init__(self, piece: Piece, network: Network, first_level: float, seed: int) -> None:
+        # The edges are the piece's own, whatever the network says.
+        network = network._replace(first=piece.positive.first, second=piece.positive.second)
+        self.piece, self._start = piece, (network, first_level, seed)
+        self.router = Router(network.validated(len(piece)), first_level, seed)
+        self._unit, self._arcs = _unit(piece, network) / COVERINGS, 0
         self.plans: list[Plan] = []
         self.sent: list[float] = []
         self.loads: list[Floats] = []
         self.counts: list[int] = []
 
-    def run(self, plan: Plan, merge: bool = True) -> Iterator[int]:
+    def run(self, plan: Plan) -> Iterator[int]:
         """Route one more pass, as `Router.run` does. It counts once it is whole."""
-        yield from self.router.run(plan)
+        yield from self.router.run(plan.validated())
         self.plans.append(plan)
+        self._arcs = self.router.arcs
         self.sent.append(self._unit * self.router.sent)
         self.loads.append(self._unit * self.router.loads)
         self.counts.append(1)
-        if merge and len(self.counts) > MAX_RUNS:
-            self.join(int(np.argmin(np.add(self.counts[:-1], self.counts[1:]))))
-
-    def join(self, k: int) -> None:
-        """Make one run of the runs k and k + 1."""
-        for column in (self.sent, self.loads, self.counts):
-            column[k] += column.pop(k + 1)  # type: ignore[operator]
+        if len(self.counts) > MAX_RUNS:
+            k = int(np.argmin(np.add(self.counts[:-1], self.counts[1:])))
+            for column in (self.sent, self.loads, self.counts):
+                column[k] += column.pop(k + 1)  # type: ignore[operator]
 
     def bound(self, shares: Floats) -> PieceBound:
         """The bound of the mixture that gives each run this share, up to 1 in all."""
@@ -98,7 +109,8 @@ class Ledger:
         each = np.floor(shares * (WHOLE - 1) / self.counts).astype(np.int64)
         sent = float(each @ self.sent) / WHOLE
         loads = sum(share / WHOLE * run for share, run in zip(each, self.loads, strict=True))
-        dual = FlowDual(*self._start, tuple(self.plans), frozen(np.repeat(each, self.counts)))
+        of_passes = frozen(np.repeat(each, self.counts))
+        dual = FlowDual(*self._start, tuple(self.plans), of_passes, self._arcs)
         return _bound(self.piece, sent, np.asarray(loads), dual)
 
 
@@ -107,13 +119,14 @@ def flow_bound(piece: Piece, dual: FlowDual) -> PieceBound:
     shares = np.asarray(dual.shares)
     if shares.shape != (len(dual.plans),) or (shares < 0).any() or sum(shares.tolist()) > WHOLE:
         raise InputError("Each pass needs a share of 0 or more, and the shares may not exceed 1.")
-    ledger = Ledger(piece, dual.first_level, dual.seed)
+    ledger = Ledger(piece, dual.network, dual.first_level, dual.seed)
     sent, loads = 0.0, np.zeros(len(piece.positive.first))
     for plan, share in zip(dual.plans, shares.tolist(), strict=True):
-        for _ in ledger.run(plan.validated(), merge=False):
+        for _ in ledger.run(plan):
             pass
         sent += share / WHOLE * ledger.sent.pop()
         loads += share / WHOLE * ledger.loads.pop()
+        ledger.counts.pop()
     return _bound(piece, sent, loads, dual)
 
 

@@ -85,7 +85,10 @@ def row_sizes(piece: Piece) -> Floats:
     w, v = piece.out_weights, piece.in_weights
     expected = piece.penalty * (w * v.sum() + v * w.sum()) / 2
     # Λ cancels most of the expected weight where clusters are many.
-    sizes = np.maximum(piece.degrees, np.minimum(expected, piece.degrees.mean() * (w + v) / max((w + v).mean(), 1e-300)))
+    sizes = np.maximum(
+        piece.degrees,
+        np.minimum(expected, piece.degrees.mean() * (w + v) / max((w + v).mean(), 1e-300)),
+    )
     return np.asarray(np.maximum(sizes, 1e-9 * sizes.max() or 1))
 
 

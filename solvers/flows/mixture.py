@@ -23,7 +23,9 @@ def best_shares(ledger: Ledger) -> Floats:
     if not len(edges):
         return np.asarray(np.eye(len(counts))[sent.argmax()])
     sample = edges[:: 1 + len(edges) // MAX_EDGES]
-    usage = np.array([loads[sample] for loads in ledger.loads]) / counts[:, None] / capacities[sample]
+    usage = (
+        np.array([loads[sample] for loads in ledger.loads]) / counts[:, None] / capacities[sample]
+    )
     gains, prices = sent / sent.max(), capacities[sample] * (len(edges) / len(sample) / sent.max())
 
     def loss(shares: Floats) -> tuple[float, Floats]:
@@ -34,7 +36,11 @@ def best_shares(ledger: Ledger) -> Floats:
 
     # Later passes had better lengths.
     start = counts * np.cumsum(counts) ** 1.5
-    limit = {"type": "ineq", "fun": lambda shares: 1 - shares.sum(), "jac": lambda x: -np.ones(len(x))}
+    limit = {
+        "type": "ineq",
+        "fun": lambda shares: 1 - shares.sum(),
+        "jac": lambda x: -np.ones(len(x)),
+    }
     settings = {"bounds": [(0, 1)] * len(counts), "constraints": limit, "tol": 1e-7}
     found = minimize(loss, start / start.sum(), method="SLSQP", jac=True, **settings)  # type: ignore[call-overload]
     return np.asarray(np.nan_to_num(found.x))

@@ -22,6 +22,7 @@ MAX_REACH, MAX_COARSENESS = 0.5, 1000.0
 MAX_PASSES, MOST_BATCHES = 20_000, 96
 # A batch should outweigh waking a thread and renewing each length.
 ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE = 1e6, 24
+BATCHES_PER_STEP = 200
 WORK_PER_ARC = 1.7e-9
 
 
@@ -33,8 +34,10 @@ class Flows:
         horizon: The work that it can expect in all.
     """
 
-    def __init__(self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int) -> None:
-        self._piece, self._labels, self._budget, self._seed = piece, labels, budget, seed
+    def __init__(
+        self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int
+    ) -> None:
+        self._piece, self._labels, self._budget, self._seed = piece, labels, budget, seed % 2**31
         self._horizon, self._m = horizon, len(piece.positive.first)
         self._passes = self._route()
         self._ledger: Ledger | None = None
@@ -68,7 +71,7 @@ class Flows:
         i, j, weights = piece.positive
         # At the optimum the edges are about as long in all as the cut ones are.
         level = min(float(weights[labels[i] != labels[j]].sum() / weights.sum()), 0.5) ** (1 / 3)
-        network = network_of(piece)[0]
+        network = network_of(piece)
         sources, sinks = np.bincount(labels, network.sources), np.bincount(labels, network.sinks)
         cluster_mass = max(float(sources @ sinks) / max(sources.sum(), 1), 1)
         finest_mass = LUMP * float(network.capacities.mean()) / cluster_mass
@@ -79,7 +82,7 @@ class Flows:
         coarseness, wanted, retried = 1.0, self._horizon / WANTED_PASSES, False
         while self._ledger is None or len(self._ledger.plans) < MAX_PASSES:
             if self._ledger is None:
-                self._ledger = Ledger(piece, level, self._seed)
+                self._ledger = Ledger(piece, network, level, self._seed)
                 budget.spent += 1e-7 * self._m
             ledger, router = self._ledger, self._ledger.router
             change = self._pass_work / wanted
@@ -109,7 +112,7 @@ class Flows:
             step,
             min(REACH * math.sqrt(coarseness), MAX_REACH),
             int(min(max(coarseness * finest_mass, 1), MAX_MASS)),
-            math.ceil(max(batches, 32 * step)),
+            math.ceil(max(batches, BATCHES_PER_STEP * step)),
         )
 
     def _closing_work(self) -> float:

@@ -1,7 +1,6 @@
 """Steer the spectral bound of one piece: how large its parts may be, and when to check it."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,14 +34,16 @@ class Spectral:
         horizon: The work that it can expect in all.
     """
 
-    def __init__(self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int) -> None:
+    def __init__(
+        self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int
+    ) -> None:
         self._piece, self._labels, self._budget, self._seed = piece, labels, budget, seed
         self._rng, self._sizes = np.random.default_rng(seed), row_sizes(piece)
         self._n, self._m = len(piece), len(piece.edges.first)
         self._rank, self._n_blocks, self._n_paths = self._dimensions(horizon / WANTED_STEPS)
         self._steps, self._next_regroup, self._next_renewal = 0, 8, 15
         self._score, self._accuracy = piece.score(labels), COARSEST_ACCURACY
-        self._pairs = self._m
+        self._pairs, self._deadline = self._m, budget._deadline
         self.finished = self._m == 0
 
     @property
@@ -103,7 +104,9 @@ class Spectral:
             room = max(self._n_paths - len(self._paths.amounts), self._n_paths // 8)
             self._paths.renew(V, room, int(self._rng.integers(2**31)))
             self._next_renewal, self._pairs = steps + 10 + steps // 8, self._paths.n_pairs
-            self._budget.spent += 6e-8 * self._pairs + 4e-9 * min(room, 2 * self._m) * self._rank**0.5 * 4
+            self._budget.spent += (
+                6e-8 * self._pairs + 4e-9 * min(room, 2 * self._m) * self._rank**0.5 * 4
+            )
         self._ascent.step()
         self._budget.spent += self._step_work()
 
@@ -119,18 +122,20 @@ class Spectral:
             V = np.hstack([V, (self._rng.random((self._n, EXTRA_RANK), float32) - 0.5) / 6])
         pull = partial(self._pull, follow=False)
         ascent = Ascent(pull, 1 / self._sizes, V, STEP, MOMENTUM)
-        pause = self._budget.deadline.share(2 / 3)
+        pause = self._deadline.share(2 / 3)
         for _ in range(self._polishing_steps()):
             if pause.has_passed():
                 break
             ascent.step()
         D = row_products(ascent.vectors, pull(ascent.vectors)).astype(np.float64)
         used = paths.amounts > 0
-        return SpectralDual(paths.nodes[used], paths.amounts[used], blocks.labels, blocks.lift.copy(), D)
+        return SpectralDual(
+            paths.nodes[used], paths.amounts[used], blocks.labels, blocks.lift.copy(), D
+        )
 
     def _proved(self, dual: SpectralDual) -> PieceBound:
         self._budget.spent += self._closing_work()
-        bound = spectral_bound(self._piece, dual, self._seed, self._accuracy, self._budget.deadline)
+        bound = spectral_bound(self._piece, dual, self._seed, self._accuracy, self._deadline)
         # An eigenvalue that is too coarse would give back much of what the next round gains.
         gap = (bound.upper - self._score) / self._sizes.sum()
         self._accuracy = min(max(gap / 20, FINEST_ACCURACY), self._accuracy)
@@ -153,4 +158,9 @@ class Spectral:
 
 
 def _step_work(n: int, pairs: int, rank: int, blocks: int) -> float:
-    return 2e-4 + n * rank * 1.5e-9 + pairs * (8e-9 + 1.2e-10 * rank) + blocks**2 * (1.5e-9 + 2e-11 * rank)
+    return (
+        2e-4
+        + n * rank * 1.5e-9
+        + pairs * (8e-9 + 1.2e-10 * rank)
+        + blocks**2 * (1.5e-9 + 2e-11 * rank)
+    )

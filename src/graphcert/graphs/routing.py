@@ -22,20 +22,25 @@ from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.compiled import kernel
+from graphcert._support.errors import InputError
 from graphcert._support.hashing import mixed
 from graphcert._support.threads import in_threads
-from graphcert._support.errors import InputError
 
 # The coverings of one pass. They run side by side and share the lengths.
 COVERINGS = 2
 # With no more than this mass of either kind, the loads of a pass fit into 64 bits.
 MAX_MASS = 2**30
+# The share of a pass in a mixture of passes is a whole number out of this.
+WHOLE = 2**30
+CAPACITY_RANGE = (2.0**-64, 2.0**64)
 # Dijkstra's queue tells apart so many distances from 0 to 1.
 BUCKETS = 128
-# Reaching a node costs about as much as looking along so many arcs.
-ARCS_PER_NODE = 8
+# Work is counted in arcs that are looked along. A node and a batch cost as much as so many.
+ARCS_PER_NODE, ARCS_PER_BATCH = 8, 50_000
 ARCS_AT_A_TIME = 10_000_000
 MAX_BATCHES = 4096
+# An edge of length 1 remembers an overload of up to so many median capacities.
+DEBT = 2.0
 
 
 class Network(NamedTuple):
@@ -50,6 +55,18 @@ class Network(NamedTuple):
     capacities: Floats
     sources: Ints
     sinks: Ints
+
+    def validated(self, n: int) -> "Network":
+        """The same network, if its n nodes have masses and its edges capacities within range."""
+        for masses in (self.sources, self.sinks):
+            whole = masses.shape == (n,) and masses.dtype.kind == "i" and masses.min() >= 0
+            if not (whole and masses.sum(dtype=np.float64) <= MAX_MASS):
+                raise InputError("Each node needs whole masses from 0 that add up to 2³⁰ at most.")
+        least, most = CAPACITY_RANGE
+        within = (least <= self.capacities) & (self.capacities <= most)
+        if within.shape != self.first.shape or not within.all():
+            raise InputError("Each edge needs a capacity from 2⁻⁶⁴ to 2⁶⁴.")
+        return self
 
 
 class Plan(NamedTuple):
@@ -88,19 +105,23 @@ class Router:
     Attributes:
         sent, loads: All that the last pass sent, i to i included, and what each edge carried.
         trees, progress: That pass's number of trees, and the share of it that is done.
+        arcs: The work of all passes, as a number of arcs.
     """
 
     def __init__(self, network: Network, first_level: float, seed: int) -> None:
+        if not 0 <= first_level <= 1:
+            raise InputError("The first level must be from 0 to 1.")
         n, m = len(network.sources), len(network.first)
         self._graph = arcs_of(n, network.first, network.second)
         self._capacities = np.array(network.capacities, np.float64)
+        self._most_debt = DEBT * float(np.median(self._capacities)) if m else 0.0
         self._sources, self._sinks = (np.array(x, np.int64) for x in network[3:])
         self._levels, self._lengths = np.full(m, float(first_level)), np.empty(2 * m, float32)
         self._batch_loads = np.zeros((COVERINGS, m), np.int64)
         self._scratch = [_scratch(n, m) for _ in range(COVERINGS)]
         self._seed, self._coverings = seed, 0
         self.sent, self.loads = 0, np.zeros(m, np.int64)
-        self.trees, self.progress = 0, 0.0
+        self.trees, self.progress, self.arcs = 0, 0.0, 0
         self._renew_lengths(0.0, 0.0)
 
     def run(self, plan: Plan) -> Iterator[int]:
@@ -124,11 +145,15 @@ class Router:
                 arcs = sum(in_threads(cover, range(COVERINGS)))
                 _, handed_out, self.sent, self.trees = tallies.sum(axis=0).tolist()
                 self.progress = handed_out / (COVERINGS * total)
-                yield arcs
+                yield self._counted(arcs)
             now_done = int(tallies[:, 1].sum())
             self._renew_lengths(plan.step, (now_done - done) / max(total, 1))
             done = now_done
-            yield len(self._lengths)
+            yield self._counted(len(self._lengths) + ARCS_PER_BATCH)
+
+    def _counted(self, arcs: int) -> int:
+        self.arcs += arcs
+        return arcs
 
     def _roots(self, group_mass: int) -> Ints:
         """The nodes in a random order, and those that need several trees several times."""
@@ -139,7 +164,7 @@ class Router:
 
     def _renew_lengths(self, step: float, coverings: float) -> None:
         edges = self._levels, self._capacities, self._batch_loads, self.loads
-        _follow_loads(*edges, step, coverings, self._graph[2], self._lengths)
+        _follow_loads(*edges, step, coverings, self._most_debt, self._graph[2], self._lengths)
 
 
 def arcs_of(n: int, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
@@ -181,17 +206,19 @@ def _follow_loads(
     loads: Ints,
     step: float,
     coverings: float,
+    most_debt: float,
     edge_of_arc: Ints,
     lengths: Any,
 ) -> None:
-    """A level is the sum of past overloads, so an edge that stays short is within its capacity."""
+    """A level adds up past overloads, so an edge that stays short is within its capacity."""
     for e in range(len(levels)):
         load = 0
         for k in range(COVERINGS):
             load += batch_loads[k, e]
             batch_loads[k, e] = 0
         loads[e] += load
-        levels[e] = max(levels[e] + step * (load / capacities[e] - coverings), 0.0)
+        level = levels[e] + step * (load / capacities[e] - coverings)
+        levels[e] = min(max(level, 0.0), 1 + step * (most_debt / capacities[e]))
     for arc in range(len(lengths)):
         level = min(levels[edge_of_arc[arc]], 1.0)
         lengths[arc] = level * level * level * BUCKETS
