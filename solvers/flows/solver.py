@@ -8,21 +8,24 @@ import numpy as np
 from graphcert._support.arrays import Ints
 from graphcert.certificates.large.flows import Ledger, network_of
 from graphcert.certificates.large.piece import Piece, PieceBound
-from graphcert.graphs.routing import MAX_MASS, Plan
+from graphcert.graphs.routing import COVERINGS, MAX_MASS, Plan, arcs_of
+from graphcert.solvers.flows.scale import typical_ball
 from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.flows.mixture import best_shares
 
 # All constants are from a search over a power grid, a web of trust, a mesh and a grid.
-STEP, REACH = 0.25, 0.07
+STEP, REACH = 0.4, 0.12
 # At its finest, a tree sends its own cluster about this share of an edge's capacity.
-LUMP = 0.6
+LUMP = 1.0
+FIRST_BALL, TREES_PER_FULL_TREE = 0.7, 1.6
+JOLT = 1.5
 # Passes are made as fine as leaves work for so many of them.
-WANTED_PASSES, LEAST_PASSES = 24, 4
-MAX_REACH, MAX_COARSENESS = 0.5, 1000.0
+WANTED_PASSES, LEAST_PASSES = 12, 3
+MAX_REACH, MAX_COARSENESS = 0.7, 1000.0
 MAX_PASSES, MOST_BATCHES = 20_000, 96
 # A batch should outweigh waking a thread and renewing each length.
 ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE = 1e6, 24
-BATCHES_PER_STEP = 200
+BATCHES_PER_STEP = 150
 WORK_PER_ARC = 1.7e-9
 
 
@@ -68,17 +71,16 @@ class Flows:
     def _route(self) -> Iterator[bool]:
         """Pass after pass, saying now and then whether the last one is whole."""
         piece, labels, budget = self._piece, self._labels, self._budget
-        i, j, weights = piece.positive
-        # At the optimum the edges are about as long in all as the cut ones are.
-        level = min(float(weights[labels[i] != labels[j]].sum() / weights.sum()), 0.5) ** (1 / 3)
         network = network_of(piece)
-        sources, sinks = np.bincount(labels, network.sources), np.bincount(labels, network.sinks)
-        cluster_mass = max(float(sources @ sinks) / max(sources.sum(), 1), 1)
-        finest_mass = LUMP * float(network.capacities.mean()) / cluster_mass
-        # A first guess: a tree holds three clusters, and half of the trees are full.
-        share = min(3 * cluster_mass / max(sinks.sum(), 1), 1)
-        trees = 4 * min(sources.sum() / finest_mass + 1, len(piece))
-        self._pass_work = WORK_PER_ARC * trees * share * (2 * self._m + 8 * len(piece))
+        # If all that the labels lose were proved by what is sent, a tree would hold this share.
+        demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
+        share = (piece.ceiling - piece.score(labels)) / demand
+        graph = arcs_of(len(piece), network.first, network.second)
+        ball = typical_ball(graph, network, FIRST_BALL * share * network.sinks.sum(), self._seed)
+        level = min(1 / ball.radius, 0.5) ** (1 / 3)
+        finest_mass = LUMP * float(network.capacities.mean()) / max(ball.mass, 1)
+        trees = TREES_PER_FULL_TREE * min(network.sources.sum() / finest_mass + 1, len(piece))
+        self._pass_work = WORK_PER_ARC * COVERINGS * trees * ball.arcs
         coarseness, wanted, retried = 1.0, self._horizon / WANTED_PASSES, False
         while self._ledger is None or len(self._ledger.plans) < MAX_PASSES:
             if self._ledger is None:
@@ -90,7 +92,7 @@ class Flows:
             change = min(max(change, 1 / coarseness), MAX_COARSENESS / coarseness)
             coarseness, self._pass_work = coarseness * change, self._pass_work / change
             work = 0.0
-            for arcs in ledger.run(self._plan(len(ledger.plans), coarseness, finest_mass)):
+            for arcs in ledger.run(self._plan(len(ledger.plans), level, coarseness, finest_mass)):
                 budget.spent, work = budget.spent + WORK_PER_ARC * arcs, work + WORK_PER_ARC * arcs
                 yield False
                 if work > wanted / 4 and work > router.progress * self._horizon / LEAST_PASSES:
@@ -104,8 +106,8 @@ class Flows:
                 return
             self._ledger, self._pass_work, retried = None, work / router.progress, True
 
-    def _plan(self, done: int, coarseness: float, finest_mass: float) -> Plan:
-        step = STEP / math.sqrt(2 * done + 1)
+    def _plan(self, done: int, level: float, coarseness: float, finest_mass: float) -> Plan:
+        step = min(STEP, JOLT * level / coarseness) / math.sqrt(2 * done + 1)
         per_batch = max(ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE * self._m)
         batches = min(self._pass_work / WORK_PER_ARC / per_batch, MOST_BATCHES)
         return Plan(

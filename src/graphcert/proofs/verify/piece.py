@@ -17,7 +17,7 @@ class Piece(NamedTuple):
 
     first: Ints
     second: Ints
-    entries: Floats
+    entries: Floats | Exact
     inside: Rational
     rho: Rational
     w: Exact
@@ -43,5 +43,5 @@ class Piece(NamedTuple):
         return self.inside + 2 * total(self.entries[self.entries > 0])
 
 
-def total(values: Floats) -> Rational:
+def total(values: Floats | Exact) -> Rational:
     return sums(np.zeros(len(values), int), values, 1)[0]

@@ -32,12 +32,13 @@ def spectral_bound(piece: Piece, reader: Reader, n_paths: int, n_blocks: int) ->
     z, D = _below(reader.take("blocks", n), n_blocks), moderate(reader.take("D", n))
     F = moderate(unpacked(reader.take("lift", n_blocks * (n_blocks + 1) // 2), n_blocks))
     require((u >= 0).all() and (F >= 0).all(), "a multiplier of the spectral bound is negative")
-    A, costs, size = _with_paths(piece, paths, u)
+    entries = floats(piece.entries) if piece.entries.dtype == object else moderate(piece.entries)
+    A, costs, size = _with_paths(piece, entries, paths, u)
     w, v, rho = floats(piece.w), floats(piece.v), float(floats(np.array([piece.rho]))[0])
     # Rounding keeps F − ρ at or above the float −ρ, which is all that Y ≥ 0 needs.
     G, K = _block_term(z, w, None if piece.v is piece.w else v, F - rho)
     # Any positive scales are valid. These are about the sizes of the rows, which suits Lanczos.
-    scales = np.maximum(sum(np.bincount(x, np.abs(piece.entries), n) for x in piece[:2]), np.abs(D))
+    scales = np.maximum(sum(np.bincount(x, np.abs(entries), n) for x in piece[:2]), np.abs(D))
     scales[scales < 2.0**-200] = 1
     M = Operator(1 / np.sqrt(scales), D, -A, G, -K)
     require(M.is_definite(), "D − C could not be shown to be positive semidefinite")
@@ -53,10 +54,10 @@ def _below(values: Ints, limit: int) -> Ints:
     return values.astype(np.int64)
 
 
-def _with_paths(piece: Piece, paths: Ints, u: Floats) -> tuple[Sparse, float, float]:
+def _with_paths(piece: Piece, A: Floats, paths: Ints, u: Floats) -> tuple[Sparse, float, float]:
     """A′, exactly symmetric; the paths' costs; and the sum of the sizes of the terms of A′."""
     n_pairs = np.count_nonzero(np.diff(paths, axis=1), axis=1)
-    terms = [(piece.first, piece.second, moderate(piece.entries)), (paths[:, 0], paths[:, -1], u)]
+    terms = [(piece.first, piece.second, A), (paths[:, 0], paths[:, -1], u)]
     for a, b in zip(paths.T, paths.T[1:], strict=False):
         taken = (a != b) & (n_pairs > 1)
         terms.append((a[taken], b[taken], -u[taken]))
