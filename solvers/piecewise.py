@@ -1,8 +1,8 @@
 """Bound a graph of any size part by part: by cuts, by flows or by the spectral bound."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -13,6 +13,7 @@ from graphcert._support.validation import positive
 from graphcert.certificates.cuts.checker import Forest, allowed_partition
 from graphcert.certificates.cuts.reductions import Reduction, reduced
 from graphcert.certificates.large.checker import MAX_PIECES, bracket, pieces_of
+from graphcert.certificates.large.piece import Piece
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters
@@ -20,16 +21,22 @@ from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.solver import ForestSearch
 from graphcert.solvers.cuts.solver import _first_labels as first_labels
 from graphcert.solvers.cuts.work import Budget, check_work
+from graphcert.solvers.flows.scale import scale_of
 from graphcert.solvers.flows.solver import Flows
-from graphcert.solvers.race import Maker, Race, rounds
+from graphcert.solvers.race import Method, Race, rounds
 from graphcert.solvers.spectral.solver import Spectral
 
-# The work without a time limit, in about seconds: a least amount, and more for each node and arc.
-DEFAULT_WORK, WORK_PER_NODE, WORK_PER_ARC = 7.5, 8e-6, 1.2e-6
+Use: TypeAlias = Literal["all", "flows", "spectral"]
+
+# The work without a time limit, in about seconds, is so much for each node and arc. But it is at
+# least the first of these, and at least the second if the gap is still wide.
+WORK_PER_NODE, WORK_PER_ARC = 1.4e-5, 2.5e-6
+LEAST_WORK, LEAST_WORK_IF_WIDE = 2.5, 7.5
 # A flow takes as long to verify as to find, so a longer time limit is not used up.
 MAX_WORK = 1800.0
-# Without a time limit, the work ends once a unit of it would narrow the gap by less than this.
-LEAST_RATE = 3e-4
+# A smooth bump of radius r edges costs the spectral bound about 1/r of what its boundary costs a
+# partition. So it is not tried where the balls of a flow are wider than this.
+SPECTRAL_RADIUS = 12
 # The share of the work for the small parts, and what one takes to close, in checks of its size.
 CUTS_SHARE, CHECKS_TO_CLOSE = 0.1, 20
 # Below so many nodes the whole graph stays in the cache in any order.
@@ -41,49 +48,32 @@ def piecewise(problem: BestPartitionProblem, goal: Goal, work: float | None = No
 
     Args:
         work: End after about so many seconds' worth of work, counted without a clock. The default
-            is the time limit, or else about 8, and more for graphs of over 10⁵ nodes.
+            is the time limit, or else from 2.5 to 7.5, and more for graphs of over 10⁵ nodes.
     """
-    return _bounds(problem, goal, work, (Flows, Spectral), CUTS_SHARE)
+    return _bounds(problem, goal, work, "all")
 
 
 def flows(problem: BestPartitionProblem, goal: Goal, work: float | None = None) -> Steps:
     """The flow bound alone."""
-    return _bounds(problem, goal, work, (Flows,), 0)
+    return _bounds(problem, goal, work, "flows")
 
 
 def spectral(problem: BestPartitionProblem, goal: Goal, work: float | None = None) -> Steps:
     """The spectral bound alone."""
-    return _bounds(problem, goal, work, (Spectral,), 0)
+    return _bounds(problem, goal, work, "spectral")
 
 
-def _bounds(
-    problem: BestPartitionProblem,
-    goal: Goal,
-    work: float | None,
-    methods: Sequence[Maker],
-    cuts_share: float,
-) -> Steps:
+def _bounds(problem: BestPartitionProblem, goal: Goal, work: float | None, use: Use) -> Steps:
     clusters, reduction = allowed_partition(problem, first_labels(problem, goal)), reduced(problem)
-    by_default = work is None and not goal.deadline.is_set
-    allowed = _default_work(problem) if by_default else MAX_WORK
-    budget = Budget(
-        allowed if work is None else min(positive(work, "work"), MAX_WORK), goal.deadline
-    )
-    piece_of = _pieces(reduction, clusters.labels, cuts_share * budget.left)
+    allowed, enough = _work(problem, goal, work)
+    budget = Budget(allowed, goal.deadline)
+    piece_of = _pieces(reduction, clusters.labels, CUTS_SHARE * budget.left * (use == "all"))
     forest = Forest(problem, _nearby_first(problem, clusters), piece_of >= 0, reduction)
-    pieces = pieces_of(forest, piece_of)
-    size, left = sum(map(len, pieces)), (1 - cuts_share * bool(forest.parts)) * budget.left
-    races = [
-        Race(
-            piece,
-            piece.on_groups(clusters.labels),
-            methods,
-            left * len(piece) / size,
-            budget,
-            goal.seed,
-        )
-        for piece in pieces
-    ]
+    pieces, races = pieces_of(forest, piece_of), []
+    for piece in pieces:
+        share = len(piece) / sum(map(len, pieces))
+        labels, plenty = piece.on_groups(clusters.labels), enough and share * enough
+        races.append(_race(piece, labels, use, share * budget.left, plenty, budget, goal))
 
     def report() -> Bracket:
         return bracket(forest, piece_of, [race.best for race in races], clusters)
@@ -95,9 +85,7 @@ def _bounds(
         for _ in searching.steps():
             yield report
         clusters, budget.spent = searching.clusters(), budget.spent + own.spent
-    value = problem.objective(clusters)
-    least_rate = LEAST_RATE * problem.gap_scale(value, value) * by_default
-    for _ in rounds(races, budget, least_rate):
+    for _ in rounds(races, budget):
         yield report()
     unfinished = not all(race.is_closed for race in races)
     yield replace(report(), details={"unfinished": unfinished})
@@ -105,9 +93,36 @@ def _bounds(
         raise OutOfTime
 
 
-def _default_work(problem: BestPartitionProblem) -> float:
+def _work(
+    problem: BestPartitionProblem, goal: Goal, work: float | None
+) -> tuple[float, float | None]:
+    """The most work, and that which is enough if the gap is narrow."""
+    if work is not None or goal.deadline.is_set:
+        return min(MAX_WORK if work is None else positive(work, "work"), MAX_WORK), None
     size = WORK_PER_NODE * problem.graph.n_nodes + WORK_PER_ARC * problem.adjacency.nnz
-    return max(DEFAULT_WORK, size)
+    return max(size, LEAST_WORK_IF_WIDE), max(size, LEAST_WORK)
+
+
+def _race(
+    piece: Piece,
+    labels: Ints,
+    use: Use,
+    horizon: float,
+    enough: float | None,
+    budget: Budget,
+    goal: Goal,
+) -> Race:
+    score, wide = piece.score(labels), False
+    methods: list[Method] = []
+    # A flow needs edges to carry it, and pairs that cost something to keep together.
+    demand = piece.penalty and piece.out_weights.any() and piece.in_weights.any()
+    if use != "spectral" and len(piece.positive.first) and demand:
+        scale = scale_of(piece, score, goal.seed)
+        methods.append(Flows(piece, scale, enough or horizon, budget, goal.seed))
+        wide = scale.radius > SPECTRAL_RADIUS and not len(piece.negative.first)
+    if use == "spectral" or (use == "all" and not wide):
+        methods.append(Spectral(piece, labels, horizon, budget, goal))
+    return Race(piece, score, methods, horizon, enough)
 
 
 def _pieces(reduction: Reduction, labels: Ints, cuts_work: float) -> Ints:

@@ -1,44 +1,42 @@
 """Spend a budget on the bounds of some pieces, wherever they are falling fastest."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
-from graphcert._support.arrays import Ints
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.solvers.cuts.work import Budget
 
 # A method's first round gets this share of the work, and each later one as much as all before it.
 FIRST_SHARE = 1 / 32
 # Doubling a method's work gains about this share of what the last doubling gained.
-DECAY = 0.55
-# A method whose rounds cost more than this share is tried only if the others prove too little.
-DEAR, TOO_LITTLE = 0.12, 0.6
+DECAY = 0.6
+# Without a time limit, a gap is narrow below this share of the score and that of what is at stake.
+NARROW, NARROW_AT_STAKE = 0.02, 0.5
+# Nor is more work done then if all of it would take less than this share off the gap.
+LEAST_GAIN = 0.02
 
 
 class Method(Protocol):
     """A way to bound one piece, in rounds. It adds its work to the budget that it was made with."""
 
-    finished: bool
-
     @property
-    def least_work(self) -> float: ...
+    def least_work(self) -> float:
+        """That of the shortest round that is worth its check, or ∞ once it can do no more."""
 
     def improve(self, work: float) -> PieceBound | None:
         """A round of about so much work, and the bound after it, if there is a new one."""
 
 
-Maker: TypeAlias = Callable[[Piece, Ints, float, Budget, int], Method]
-
-
 @dataclass
-class _Runner:
+class Runner:
     """A method, and its bound after each round against its work until then."""
 
     method: Method
     spent: float = 0.0
     history: list[tuple[float, float]] = field(default_factory=list)
+    gave_up: bool = False
 
     def forecast(self, work: float) -> float:
         """Its bound after so much more work, or −∞ while too little is known."""
@@ -50,12 +48,21 @@ class _Runner:
         return upper - gain * DECAY * (1 - DECAY**doublings) / (1 - DECAY)
 
 
+class Offer(NamedTuple):
+    """The method that promises most, the work that it can use, and its gain for each unit."""
+
+    rate: float
+    runner: Runner
+    work: float
+
+
 class Race:
     """The methods that compete on one piece.
 
     Args:
-        labels: Good clusters of the piece.
+        score: That of good clusters of the piece.
         horizon: The work that the piece can expect.
+        enough: The work after which a narrow gap ends the race, if it need not use up the budget.
 
     Attributes:
         best: The best bound so far.
@@ -64,78 +71,63 @@ class Race:
     def __init__(
         self,
         piece: Piece,
-        labels: Ints,
-        makers: Sequence[Maker],
+        score: float,
+        methods: Sequence[Method],
         horizon: float,
-        budget: Budget,
-        seed: int,
+        enough: float | None,
     ) -> None:
-        self.piece, self.best, self._score = piece, piece.trivial_bound(), piece.score(labels)
-        self._horizon, self._budget = horizon, budget
-        self._runners = [_Runner(make(piece, labels, horizon, budget, seed)) for make in makers]
+        self.piece, self.best = piece, piece.trivial_bound()
+        self._score, self._horizon, self._enough = score, horizon, enough
+        self._stake, self._runners = piece.ceiling - score, list(map(Runner, methods))
 
     @property
-    def spent(self) -> float:
-        return sum(runner.spent for runner in self._runners)
+    def gap(self) -> float:
+        return self.best.upper - self._score
 
     @property
     def is_closed(self) -> bool:
-        """Whether the bound meets the labels, up to rounding."""
-        stake = self.piece.ceiling - self._score
-        return self.best.upper - self._score <= 16 * self.piece.rounding + 1e-7 * stake
+        """Whether the bound meets the score, up to rounding."""
+        return self.gap <= 16 * self.piece.rounding + 1e-7 * self._stake
 
-    def prospect(self, work: float) -> tuple[float, _Runner | None]:
-        """How far so much work should lower the bound, and the method that would do it."""
-        gap, stake = self.best.upper - self._score, self.piece.ceiling - self._score
-        able = [
-            runner
-            for runner in self._runners
-            if not runner.method.finished and runner.method.least_work < work
-        ]
+    def offer(self, work: float) -> Offer | None:
+        """What the piece would do with up to so much work, if anything."""
+        narrow = min(NARROW * abs(self._score), NARROW_AT_STAKE * self._stake)
+        if self._enough is not None and self.gap < narrow:
+            work = min(work, self._enough - sum(runner.spent for runner in self._runners))
+        able = [r for r in self._runners if not r.gave_up and r.method.least_work < work]
         if self.is_closed or not able:
-            return 0.0, None
-        if gap < (1 - TOO_LITTLE) * stake:
-            cheap = [r for r in able if r.spent or r.method.least_work < DEAR * self._horizon]
-            able = cheap or able
+            return None
         runner = min(able, key=lambda runner: runner.forecast(work))
-        return self.gain(runner, work), runner
+        gain = self.best.upper - max(runner.forecast(work), self._score)
+        if self._enough is not None and gain < LEAST_GAIN * self.gap:
+            return None
+        return Offer(gain / work, runner, work)
 
-    def gain(self, runner: _Runner, work: float) -> float:
-        return self.best.upper - max(runner.forecast(work), self._score)
-
-    def run(self, runner: _Runner, work: float) -> None:
-        """One round, or the last if `work` would not pay for two."""
-        least = runner.method.least_work
-        size = max(runner.spent, FIRST_SHARE * self._horizon, least)
-        before = self._budget.spent
-        last = len(runner.history) >= 2 and work < 2.5 * size
+    def run(self, runner: Runner, work: float, budget: Budget) -> None:
+        """One round, which takes all of the work if that would not pay for two more."""
+        size = max(runner.spent, FIRST_SHARE * self._horizon, runner.method.least_work)
+        rivals = any(not r.gave_up and len(r.history) < 2 for r in self._runners if r is not runner)
+        before, last = budget.spent, work < 2.5 * size and not rivals
         bound = runner.method.improve(work if last else min(size, work))
-        runner.spent += self._budget.spent - before
-        runner.method.finished |= bound is None
+        runner.spent += budget.spent - before
+        runner.gave_up = bound is None
         if bound is not None:
             runner.history.append((runner.spent, bound.upper))
             self.best = min(self.best, bound, key=lambda each: each.upper)
 
 
-def rounds(races: Sequence[Race], budget: Budget, least_rate: float) -> Iterator[None]:
-    """Run rounds until the budget is used up, yielding after each.
+def rounds(races: Sequence[Race], budget: Budget) -> Iterator[None]:
+    """Run the most promising round while there is one, and yield after each.
 
-    Args:
-        least_rate: A piece is left alone once a unit of work would gain less than this.
+    The pieces share what is left by their sizes. One that has no use for its share leaves.
     """
+    races = sorted(races, key=lambda race: len(race.piece))
     while races:
-        size = sum(len(race.piece) for race in races)
-        offers = []
-        for race in races:
-            work = budget.left * len(race.piece) / size
-            gain, runner = race.prospect(work)
-            soon = min(work, max(race.spent, 0.1))
-            if runner is not None and (
-                not least_rate or race.gain(runner, soon) >= least_rate * soon
-            ):
-                offers.append((gain / work, race, runner, work))
-        if len(offers) == len(races):
-            _, race, runner, work = max(offers, key=lambda offer: offer[0])
-            race.run(runner, work)
-            yield
-        races = [offer[1] for offer in offers]
+        share = budget.left / sum(len(race.piece) for race in races)
+        offers = {race: offer for race in races if (offer := race.offer(share * len(race.piece)))}
+        if len(offers) < len(races):
+            races.remove(next(race for race in races if race not in offers))
+            continue
+        race = max(offers, key=lambda race: offers[race].rate)
+        race.run(offers[race].runner, offers[race].work, budget)
+        yield

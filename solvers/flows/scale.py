@@ -4,32 +4,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert._support.arrays import Ints
+from graphcert._support.arrays import Floats, Ints
 from graphcert._support.compiled import kernel
-from graphcert.graphs.routing import ARCS_PER_NODE, Network
+from graphcert.certificates.large.flows import network_of
+from graphcert.certificates.large.piece import Piece
+from graphcert.graphs.routing import ARCS_PER_NODE, Network, arcs_of
 
-SAMPLES = 24
+SAMPLES = 16
+# A flow that is cut short proves most if its trees hold less than those of the best flow do.
+FIRST_BALL = 0.7
 
 
-class Ball(NamedTuple):
-    """A typical ball of nodes: its radius in edges, its sink mass, and its work in arcs."""
+class Scale(NamedTuple):
+    """A piece's network, and a typical first tree: its radius in edges, sink mass and arcs."""
 
+    network: Network
     radius: float
     mass: float
     arcs: float
 
 
-def typical_ball(graph: tuple[Ints, Ints, Ints], network: Network, mass: float, seed: int) -> Ball:
-    """The ball that holds this sink mass, or its whole component, round some random nodes."""
+def scale_of(piece: Piece, score: float, seed: int) -> Scale:
+    """Grow balls round random nodes until sending to them would prove most of what `score` loses."""
+    network = network_of(piece)
+    demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
+    mass = FIRST_BALL * (piece.ceiling - score) / demand * network.sinks.sum()
     shares = np.cumsum(network.sources) / max(network.sources.sum(), 1)
     roots = np.searchsorted(shares[:-1], np.random.default_rng(seed).random(SAMPLES))
+    indptr, heads, _ = arcs_of(len(piece), network.first, network.second)
     found = np.zeros((SAMPLES, 3))
-    _balls(graph[0], graph[1], network.sinks.astype(np.int64), roots, mass, found)
-    return Ball(*found.mean(axis=0).tolist())
+    _balls(indptr, heads, network.sinks, roots, max(float(mass), 1.0), found)
+    return Scale(network, *found.mean(axis=0).tolist())
 
 
 @kernel
-def _balls(indptr: Ints, heads: Ints, sinks: Ints, roots: Ints, mass: float, found: Ints) -> None:
+def _balls(indptr: Ints, heads: Ints, sinks: Ints, roots: Ints, mass: float, found: Floats) -> None:
     seen, queue = np.full(len(sinks), -1), np.empty((len(sinks), 2), np.int64)
     for k in range(len(roots)):
         queue[0, 0], queue[0, 1], seen[roots[k]], size, place = roots[k], 0, k, 1, 0

@@ -1,121 +1,113 @@
-"""Steer the flow bound of one piece: how coarse each pass is, and when to mix the passes."""
+"""Steer the flow bound of one piece: how coarse each pass is, and when to mix the passes.
+
+A coarser pass has fewer trees, each with more sources. It is quicker, but its loads come in lumps,
+so the lengths must follow them more slowly.
+"""
 
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from graphcert._support.arrays import Ints
-from graphcert.certificates.large.flows import Ledger, network_of
+from graphcert.certificates.large.flows import Ledger
 from graphcert.certificates.large.piece import Piece, PieceBound
-from graphcert.graphs.routing import COVERINGS, MAX_MASS, Plan, arcs_of
-from graphcert.solvers.flows.scale import typical_ball
+from graphcert.graphs.routing import COVERINGS, MAX_MASS, Plan
 from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.flows.mixture import best_shares
+from graphcert.solvers.flows.scale import Scale
 
-# All constants are from a search over a power grid, a web of trust, a mesh and a grid.
+# These are from a search over a power grid, a web of trust, a mesh, a grid and a geometric graph.
+# At coarseness 1 a full tree sends one edge's capacity, with this first step and this reach.
 STEP, REACH = 0.4, 0.12
-# At its finest, a tree sends its own cluster about this share of an edge's capacity.
-LUMP = 1.0
-FIRST_BALL, TREES_PER_FULL_TREE = 0.7, 1.6
-JOLT = 1.5
-# Passes are made as fine as leaves work for so many of them.
-WANTED_PASSES, LEAST_PASSES = 12, 3
+# At coarseness c, the step is at most this multiple of the first level over c.
+STEP_PER_LEVEL = 1.5
 MAX_REACH, MAX_COARSENESS = 0.7, 1000.0
-MAX_PASSES, MOST_BATCHES = 20_000, 96
-# A batch should outweigh waking a thread and renewing each length.
-ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE = 1e6, 24
-BATCHES_PER_STEP = 150
-WORK_PER_ARC = 1.7e-9
+# The last trees of a covering find few sources left.
+TREES_PER_FULL_TREE = 1.6
+# Passes are as fine as leaves work for the first number. With fewer than the second it gives up.
+WANTED_PASSES, FEWEST_PASSES = 12, 3
+MAX_PASSES = 50_000
+# A batch should outweigh waking a thread and renewing each length, yet move the lengths little.
+ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE, BATCHES_PER_STEP, MOST_BATCHES = 1e6, 24, 150, 96
 
 
 class Flows:
     """Rounds of passes, each of which ends with a proved bound.
 
     Args:
-        labels: Good clusters of the piece, which give the scale of the lengths and of the trees.
         horizon: The work that it can expect in all.
     """
 
     def __init__(
-        self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int
+        self, piece: Piece, scale: Scale, horizon: float, budget: Budget, seed: int
     ) -> None:
-        self._piece, self._labels, self._budget, self._seed = piece, labels, budget, seed % 2**31
-        self._horizon, self._m = horizon, len(piece.positive.first)
-        self._passes = self._route()
+        self._piece, self._network, self._budget, self._seed = piece, scale.network, budget, seed
+        self._horizon, self._m = horizon, len(scale.network.first)
+        self._level = min(1 / scale.radius, 0.5) ** (1 / 3)
+        self._finest_mass = float(scale.network.capacities.mean()) / max(scale.mass, 1)
+        # An arc costs twice as much once the graph has outgrown the cache.
+        self._arc_work = 1.5e-9 * (1 + 1.4 * self._m / (self._m + 5e5))
+        trees = min(scale.network.sources.sum() / self._finest_mass + 1, len(piece))
+        self._pass_work = self._arc_work * COVERINGS * TREES_PER_FULL_TREE * trees * scale.arcs
+        self._coarseness, self._mixed = 1.0, 0
+        self._adapt(1.0)
+        self._finished = self._pass_work > horizon / FEWEST_PASSES
         self._ledger: Ledger | None = None
-        self._pass_work, self._mixed = horizon / WANTED_PASSES, 0
-        self.finished = self._m == 0 or piece.penalty == 0
+        self._passes = self._route()
 
     @property
     def least_work(self) -> float:
-        """That of the shortest round that is worth its check."""
-        return min(self._pass_work, 1e-3 + 1e-5 * self._m) + self._closing_work()
+        return math.inf if self._finished else self._pass_work + self._closing_work()
 
     def improve(self, work: float) -> PieceBound | None:
-        budget = self._budget
-        end = budget.spent + work - self._closing_work()
+        budget, closing = self._budget, self._closing_work()
+        end = budget.spent + work - closing
         for whole in self._passes:
-            if budget.left < self._closing_work() + whole * self._pass_work:
+            if budget.left < closing + whole * self._pass_work:
                 break
             if whole and budget.spent + self._pass_work / 2 > end:
                 break
         else:
-            self.finished = True
+            self._finished = True
         if self._ledger is None or len(self._ledger.plans) == self._mixed:
             return None
-        budget.spent += self._closing_work()
-        self._mixed = len(self._ledger.plans)
+        budget.spent, self._mixed = budget.spent + closing, len(self._ledger.plans)
         return self._ledger.bound(best_shares(self._ledger))
 
     def _route(self) -> Iterator[bool]:
         """Pass after pass, saying now and then whether the last one is whole."""
-        piece, labels, budget = self._piece, self._labels, self._budget
-        network = network_of(piece)
-        # If all that the labels lose were proved by what is sent, a tree would hold this share.
-        demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
-        share = (piece.ceiling - piece.score(labels)) / demand
-        graph = arcs_of(len(piece), network.first, network.second)
-        ball = typical_ball(graph, network, FIRST_BALL * share * network.sinks.sum(), self._seed)
-        level = min(1 / ball.radius, 0.5) ** (1 / 3)
-        finest_mass = LUMP * float(network.capacities.mean()) / max(ball.mass, 1)
-        trees = TREES_PER_FULL_TREE * min(network.sources.sum() / finest_mass + 1, len(piece))
-        self._pass_work = WORK_PER_ARC * COVERINGS * trees * ball.arcs
-        coarseness, wanted, retried = 1.0, self._horizon / WANTED_PASSES, False
-        while self._ledger is None or len(self._ledger.plans) < MAX_PASSES:
-            if self._ledger is None:
-                self._ledger = Ledger(piece, network, level, self._seed)
-                budget.spent += 1e-7 * self._m
-            ledger, router = self._ledger, self._ledger.router
-            change = self._pass_work / wanted
-            change = change ** (0.6 if ledger.plans else 1)
-            change = min(max(change, 1 / coarseness), MAX_COARSENESS / coarseness)
-            coarseness, self._pass_work = coarseness * change, self._pass_work / change
-            work = 0.0
-            for arcs in ledger.run(self._plan(len(ledger.plans), level, coarseness, finest_mass)):
-                budget.spent, work = budget.spent + WORK_PER_ARC * arcs, work + WORK_PER_ARC * arcs
+        self._ledger = ledger = Ledger(self._piece, self._network, self._level, self._seed % 2**31)
+        self._budget.spent += 1e-7 * self._m
+        for done in range(MAX_PASSES):
+            work, most = 0.0, self._horizon / FEWEST_PASSES
+            for arcs in ledger.run(self._plan(done)):
+                work += self._arc_work * arcs
+                self._budget.spent += self._arc_work * arcs
+                if work > most * max(1.5 * ledger.router.progress, 0.1) and done < FEWEST_PASSES:
+                    # As edges shorten, the trees of a graph of small diameter take in all of it.
+                    return
                 yield False
-                if work > wanted / 4 and work > router.progress * self._horizon / LEAST_PASSES:
-                    break
-            else:
-                self._pass_work = work
-                yield True
-                continue
-            # The trees are too large. A pass cannot be left out, so only the first is tried again.
-            if ledger.plans or coarseness == MAX_COARSENESS or retried:
-                return
-            self._ledger, self._pass_work, retried = None, work / router.progress, True
+            self._pass_work = work
+            self._adapt(0.6)
+            yield True
 
-    def _plan(self, done: int, level: float, coarseness: float, finest_mass: float) -> Plan:
-        step = min(STEP, JOLT * level / coarseness) / math.sqrt(2 * done + 1)
+    def _adapt(self, boldness: float) -> None:
+        """Move the coarseness towards that at which a pass takes its share of the work."""
+        wanted = self._coarseness * (self._pass_work * WANTED_PASSES / self._horizon) ** boldness
+        coarseness = min(max(wanted, 1), MAX_COARSENESS)
+        self._pass_work *= self._coarseness / coarseness
+        self._coarseness = coarseness
+
+    def _plan(self, done: int) -> Plan:
+        c = self._coarseness
+        step = min(STEP, STEP_PER_LEVEL * self._level / c) / math.sqrt(COVERINGS * done + 1)
         per_batch = max(ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE * self._m)
-        batches = min(self._pass_work / WORK_PER_ARC / per_batch, MOST_BATCHES)
+        batches = min(self._pass_work / self._arc_work / per_batch, MOST_BATCHES)
         return Plan(
             step,
-            min(REACH * math.sqrt(coarseness), MAX_REACH),
-            int(min(max(coarseness * finest_mass, 1), MAX_MASS)),
+            min(REACH * math.sqrt(c), MAX_REACH),
+            int(min(max(c * self._finest_mass, 1), MAX_MASS)),
             math.ceil(max(batches, BATCHES_PER_STEP * step)),
         )
 
     def _closing_work(self) -> float:
-        return 5e-3 + 4e-6 * min(self._m, 30_000) + 5e-8 * self._m
+        """That of mixing the passes."""
+        return 5e-3 + 1e-6 * min(self._m, 30_000) + 5e-8 * self._m

@@ -11,6 +11,7 @@ from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.certificates.large.spectral import SpectralDual, row_sizes, spectral_bound
 from graphcert.certificates.partition.primal import Vectors, row_products
+from graphcert.problems.goal import Goal
 from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.low_rank.ascent import Ascent
 from graphcert.solvers.spectral.blocks import Blocks
@@ -22,7 +23,7 @@ STEP, MOMENTUM = 0.7, 0.85
 WANTED_STEPS = 260
 LEAST_RANK, MAX_RANK, MAX_ENTRIES = 16, 256, 50_000_000
 PATHS_PER_EDGE, MAX_PATHS, MAX_BLOCKS = 10, 4_000_000, 1500
-FIRST_STEPS, FIRST_POLISH, EXTRA_RANK = 12, 10, 16
+FIRST_STEPS, FEWEST_STEPS, FIRST_POLISH, EXTRA_RANK = 32, 16, 10, 16
 COARSEST_ACCURACY, FINEST_ACCURACY = 0.02, 2e-4
 
 
@@ -35,21 +36,20 @@ class Spectral:
     """
 
     def __init__(
-        self, piece: Piece, labels: Ints, horizon: float, budget: Budget, seed: int
+        self, piece: Piece, labels: Ints, horizon: float, budget: Budget, goal: Goal
     ) -> None:
-        self._piece, self._labels, self._budget, self._seed = piece, labels, budget, seed
-        self._rng, self._sizes = np.random.default_rng(seed), row_sizes(piece)
+        self._piece, self._labels, self._budget, self._goal = piece, labels, budget, goal
+        self._rng, self._sizes = np.random.default_rng(goal.seed), row_sizes(piece)
         self._n, self._m = len(piece), len(piece.edges.first)
         self._rank, self._n_blocks, self._n_paths = self._dimensions(horizon / WANTED_STEPS)
-        self._steps, self._next_regroup, self._next_renewal = 0, 8, 15
+        self._steps, self._next_regroup, self._next_renewal = 0, 6, 10
         self._score, self._accuracy = piece.score(labels), COARSEST_ACCURACY
-        self._pairs, self._deadline = self._m, budget._deadline
-        self.finished = self._m == 0
+        self._pairs = self._m
 
     @property
     def least_work(self) -> float:
-        """That of the shortest round that is worth its check."""
-        return FIRST_STEPS * self._step_work() + self._closing_work()
+        steps = FEWEST_STEPS if self._steps else FIRST_STEPS
+        return steps * self._step_work() + self._closing_work() if self._m else math.inf
 
     def improve(self, work: float) -> PieceBound | None:
         if not self._steps:
@@ -122,7 +122,7 @@ class Spectral:
             V = np.hstack([V, (self._rng.random((self._n, EXTRA_RANK), float32) - 0.5) / 6])
         pull = partial(self._pull, follow=False)
         ascent = Ascent(pull, 1 / self._sizes, V, STEP, MOMENTUM)
-        pause = self._deadline.share(2 / 3)
+        pause = self._goal.deadline.share(2 / 3)
         for _ in range(self._polishing_steps()):
             if pause.has_passed():
                 break
@@ -135,10 +135,12 @@ class Spectral:
 
     def _proved(self, dual: SpectralDual) -> PieceBound:
         self._budget.spent += self._closing_work()
-        bound = spectral_bound(self._piece, dual, self._seed, self._accuracy, self._deadline)
+        bound = spectral_bound(
+            self._piece, dual, self._goal.seed, self._accuracy, self._goal.deadline
+        )
         # An eigenvalue that is too coarse would give back much of what the next round gains.
         gap = (bound.upper - self._score) / self._sizes.sum()
-        self._accuracy = min(max(gap / 20, FINEST_ACCURACY), self._accuracy)
+        self._accuracy = min(max(float(gap) / 20, FINEST_ACCURACY), self._accuracy)
         return bound
 
     def _polishing_steps(self) -> int:
