@@ -10,6 +10,7 @@ import gc
 import inspect
 import json
 import os
+import re
 import resource
 import signal
 import sys
@@ -40,6 +41,7 @@ PYTEST_OPTIONS = [
     "-p",
     "no:faulthandler",
 ]
+MUTATED = r"\.certificates\.|\.routing$"
 MEMORY = 4 * 2**30
 
 
@@ -48,9 +50,10 @@ def sources():
 
     The writers of proofs are left out, because the verifier trusts nothing that they write.
     """
-    from graphcert import certificates, proofs
+    from graphcert import certificates, graphs, proofs
 
-    return {
+    routing = {"graphs/routing.py": Path(graphs.__file__).with_name("routing.py")}
+    return routing | {
         str(file.relative_to(folder.parent)): file
         for folder in (Path(package.__file__).parent for package in (certificates, proofs))
         for file in sorted(folder.rglob("*.py"))
@@ -62,7 +65,7 @@ def interpret_checkers():
     """Leave the checkers' kernels as Python, which can be traced and changed without compiling."""
     compile_kernel = compiled.kernel
     compiled.kernel = lambda function: (
-        np.errstate(all="ignore") if ".certificates." in function.__module__ else compile_kernel
+        np.errstate(all="ignore") if re.search(MUTATED, function.__module__) else compile_kernel
     )(function)
 
 

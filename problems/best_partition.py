@@ -9,6 +9,9 @@ from graphcert.graphs.graph import GraphLike
 from graphcert.problems.pairs import Pairs
 from graphcert.problems.partition import Model, PartitionProblem
 
+# Beyond this size, the default solver only bounds the best partition.
+MAX_CUTS_NODES = 5000
+
 
 class BestPartitionProblem(PartitionProblem):
     """The partition of a graph with the highest score. A bracket's lower end is a partition's.
@@ -40,7 +43,7 @@ class BestPartitionProblem(PartitionProblem):
 
     @property
     def default_solver(self) -> str:
-        return "branch-and-cut"
+        return "branch-and-cut" if self.graph.n_nodes <= MAX_CUTS_NODES else "piecewise"
 
     @property
     def parameters(self) -> dict[str, object]:

@@ -18,8 +18,7 @@ from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
-from graphcert.solvers.cuts.solver import ForestSearch
-from graphcert.solvers.cuts.solver import _first_labels as first_labels
+from graphcert.solvers.cuts.solver import ForestSearch, first_labels
 from graphcert.solvers.cuts.work import Budget, check_work
 from graphcert.solvers.flows.scale import scale_of
 from graphcert.solvers.flows.solver import Flows
@@ -80,7 +79,7 @@ def _bounds(problem: BestPartitionProblem, goal: Goal, work: float | None, use: 
 
     yield report
     if forest.parts:
-        own = Budget(cuts_share * budget.left, goal.deadline)
+        own = Budget(CUTS_SHARE * budget.left, goal.deadline)
         searching = ForestSearch(forest, clusters, own, goal.seed)
         for _ in searching.steps():
             yield report

@@ -45,7 +45,7 @@ class Runner:
         (earlier, before), (later, upper) = self.history[-2:]
         gain = max(before - upper, 0) / max(math.log2(later / earlier), 0.5)
         doublings = math.log2(1 + work / later)
-        return upper - gain * DECAY * (1 - DECAY**doublings) / (1 - DECAY)
+        return upper - gain * DECAY * (1 - math.pow(DECAY, doublings)) / (1 - DECAY)
 
 
 class Offer(NamedTuple):

@@ -1,1 +1,1 @@
-"""Bounds on every partition of graphs that are too large for cuts, in memory linear in the edges."""
+"""Bounds on every partition of graphs too large for cuts, in memory linear in the edges."""

@@ -55,9 +55,7 @@ def pieces_of(forest: Forest, piece_of: Ints) -> list[Piece]:
     whole = np.array_equal(piece_of[forest.part_of], piece_of)
     counts = np.bincount(piece_of[forest.skipped])
     if not (whole and counts.all() and len(counts) <= MAX_PIECES):
-        raise InputError(
-            f"There may be up to {MAX_PIECES} pieces, each of one or more whole parts."
-        )
+        raise InputError(f"There may be up to {MAX_PIECES} pieces, each made of whole parts.")
     members = (np.flatnonzero(piece_of == index) for index in range(len(counts)))
     return [Piece.of(forest.problem, rows, forest.groups) for rows in members]
 

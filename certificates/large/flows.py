@@ -1,8 +1,8 @@
 """The flow bound. It needs no eigenvalue, and is strongest where edges join nearby nodes.
 
-A partition falls short of the piece's ceiling by 2A_e for each edge e that it cuts, and by ρ w_i v_j
-for each ordered pair (i, j) that it keeps together. Send at most ρ w_i v_j from i to j along paths.
-Either the pair is together, or each of those paths has a cut edge. So for every partition
+A partition falls short of the piece's ceiling by 2A_e for each edge e that it cuts, and by
+ρ w_i v_j for each ordered pair (i, j) that it keeps together. Send at most that much from i to j
+along paths. Either the pair is together, or each of those paths has a cut edge. So
 
     ⟨B,Y⟩ ≤ ceiling − (all that is sent) + Σ_e (load_e − 2A_e)₊.
 
@@ -96,12 +96,13 @@ class Ledger:
         self.plans.append(plan)
         self._arcs = self.router.arcs
         self.sent.append(self._unit * self.router.sent)
-        self.loads.append(self._unit * self.router.loads)
+        self.loads.append(self._unit * self.router.loads.astype(np.float64))
         self.counts.append(1)
         if len(self.counts) > MAX_RUNS:
             k = int(np.argmin(np.add(self.counts[:-1], self.counts[1:])))
-            for column in (self.sent, self.loads, self.counts):
-                column[k] += column.pop(k + 1)  # type: ignore[operator]
+            self.sent[k] += self.sent.pop(k + 1)
+            self.loads[k] += self.loads.pop(k + 1)
+            self.counts[k] += self.counts.pop(k + 1)
 
     def bound(self, shares: Floats) -> PieceBound:
         """The bound of the mixture that gives each run this share, up to 1 in all."""

@@ -65,9 +65,9 @@ class Piece:
             summed = sparse.csr_array((A.data[kept], (i[kept], j[kept])), (size, size)).tocoo()
             return Edges(summed.row, summed.col, summed.data)
 
-        w = np.bincount(groups, problem.out_weights[rows])
+        w: Any = np.bincount(groups, problem.out_weights[rows])
         directed = problem.in_weights is not problem.out_weights
-        v = np.bincount(groups, problem.in_weights[rows]) if directed else w
+        v: Any = np.bincount(groups, problem.in_weights[rows]) if directed else w
         inside = float(A.data[(i >= 0) & (i == j)].sum())
         signs = edges(above & (A.data > 0)), edges(above & (A.data < 0))
         return cls(problem, rows, groups, *signs, inside, w, v)
@@ -84,7 +84,7 @@ class Piece:
         """The positive edges, then the negative ones."""
         if not len(self.negative.first):
             return self.positive
-        return Edges(*map(np.concatenate, zip(self.positive, self.negative, strict=True)))
+        return Edges._make(map(np.append, self.positive, self.negative))
 
     @cached_property
     def degrees(self) -> Floats:

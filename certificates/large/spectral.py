@@ -2,7 +2,7 @@
 
 Every partition Y has three properties, and each gets multipliers.
 
-Paths. If no pair along a path from i to k is cut, then i and k are together: 1 − Y_ik ≤ Σ (1 − Y_ab).
+Paths. If no pair on a path from i to k is cut, then i and k are together: 1 − Y_ik ≤ Σ (1 − Y_ab).
 Sending an amount u ≥ 0 along it, as in the flow bound, moves u from each of its pairs to the pair
 (i, k), and costs 2u for each pair beyond the first. A path of one pair says that Y_ik ≥ 0 instead,
 and adds u there at no cost. Call A′ what becomes of A.
@@ -37,7 +37,7 @@ from graphcert.certificates.spectrum import (
 # The nodes of a path. A shorter one repeats its last node.
 PATH_NODES = 5
 MAX_LANCZOS_STEPS, LANCZOS_STEPS_AT_A_TIME = 1500, 10
-# A run keeps the best of several bounds on each of several pieces, so each takes a share of the risk.
+# A run keeps the best of several bounds on each piece, so each takes only a share of the risk.
 MAX_ATTEMPTS = 1000
 # The verifier needs a matrix that is definite by more than its own rounding.
 ROOM_FOR_CHOLESKY, ROOM_FOR_LANCZOS = 1e-7, 1e-5
@@ -81,14 +81,12 @@ class BlockTerm:
 
 
 def row_sizes(piece: Piece) -> Floats:
-    """S: the edges at each node and the weight that is expected there, whichever is more."""
+    """S: the weight of the edges at each node, or that which is expected there if it is more."""
     w, v = piece.out_weights, piece.in_weights
     expected = piece.penalty * (w * v.sum() + v * w.sum()) / 2
-    # Λ cancels most of the expected weight where clusters are many.
-    sizes = np.maximum(
-        piece.degrees,
-        np.minimum(expected, piece.degrees.mean() * (w + v) / max((w + v).mean(), 1e-300)),
-    )
+    # At a high resolution, Λ cancels all but about as much as there is of the edges.
+    expected *= min(1, piece.degrees.sum() / max(expected.sum(), 1e-300))
+    sizes = np.maximum(piece.degrees, expected)
     return np.asarray(np.maximum(sizes, 1e-9 * sizes.max() or 1))
 
 
@@ -162,8 +160,9 @@ def _validated(piece: Piece, dual: SpectralDual) -> SpectralDual:
         raise InputError("The arrays of the spectral bound do not have the sizes of this piece.")
     if paths.min(initial=0) < 0 or paths.max(initial=0) >= n or z.min() < 0 or z.max() != size - 1:
         raise InputError("A path or a block of the spectral bound is out of range.")
-    if not all(float(np.abs(values).max(initial=0)) < 1e100 for values in (u, F, D)):
+    if not all(float(np.abs(values).max(initial=0)) < 1e38 for values in (u, F, D)):
         raise InputError("The multipliers of the spectral bound must be finite and moderate.")
     if u.min(initial=0) < 0 or F.min() < 0 or not np.array_equal(F, F.T):
         raise InputError("The amounts and F may not be negative, and F must be symmetric.")
-    return dual
+    # A proof file holds these two in single precision.
+    return replace(dual, amounts=u.astype(np.float32), lift=F.astype(np.float32))

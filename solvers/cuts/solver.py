@@ -33,7 +33,7 @@ def branch_and_cut(
         cuts: If False, use no cut and no branch, so that the bound is the plain tightening's.
     """
     allowed = math.inf if work is None else positive(work, "work")
-    start = allowed_partition(problem, _first_labels(problem, goal))
+    start = allowed_partition(problem, first_labels(problem, goal))
     forest, budget = Forest(problem, start.labels), Budget(allowed, goal.deadline)
     searching = ForestSearch(forest, start, budget, goal.seed, cuts)
 
@@ -89,7 +89,7 @@ class ForestSearch:
         return found if better else start
 
 
-def _first_labels(problem: BestPartitionProblem, goal: Goal) -> object:
+def first_labels(problem: BestPartitionProblem, goal: Goal) -> object:
     if goal.warm_start is not None:
         return getattr(goal.warm_start, "primal", goal.warm_start)
     if problem.max_clusters is not None:

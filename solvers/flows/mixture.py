@@ -1,4 +1,4 @@
-"""The shares with which runs of passes prove the most. That is a concave problem in few unknowns."""
+"""The shares with which runs of passes prove the most: a concave problem in few unknowns."""
 
 import numpy as np
 from scipy.optimize import minimize

@@ -25,7 +25,7 @@ class Scale(NamedTuple):
 
 
 def scale_of(piece: Piece, score: float, seed: int) -> Scale:
-    """Grow balls round random nodes until sending to them would prove most of what `score` loses."""
+    """Grow balls round random nodes until sending to them would prove most of what is at stake."""
     network = network_of(piece)
     demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
     mass = FIRST_BALL * (piece.ceiling - score) / demand * network.sinks.sum()

@@ -49,7 +49,7 @@ class Ascent:
         rows = self.vectors, self._ahead, gradient, self._gradient, self._scales, self._steps
         half = len(gradient) // 2 * (gradient.size >= THREADED_ENTRIES)
         in_threads(
-            lambda part: _move(*(array[part] for array in rows), self._longest, self._momentum),
+            lambda part: _move(self._longest, self._momentum, *(array[part] for array in rows)),
             [slice(half), slice(half, None)] if half else [slice(None)],
         )
         self._gradient = gradient
@@ -65,14 +65,14 @@ def _dot(first: Vectors, second: Vectors, i: int) -> float:
 
 @vector_kernel
 def _move(
+    longest: float,
+    momentum: float,
     V: Vectors,
     ahead: Vectors,
     gradient: Vectors,
     last_gradient: Vectors,
     scales: Vectors,
     steps: Vectors,
-    longest: float,
-    momentum: float,
 ) -> None:
     """Step from `ahead` along the sphere to the next V, and look ahead from there."""
     single = V.dtype.type

@@ -41,7 +41,7 @@ def follow_violations(
     theta: Any,
     loads: Vectors,
 ) -> None:
-    """Set `wanted` to (u + push × β × violation)₊, move u towards it, and load the edges with it."""
+    """Set `wanted` to (u + push × β × violation)₊, move u towards it, and add it to loads."""
     for path in range(len(steps)):
         violation = spans[path]
         for k in range(PATH_NODES - 1):
@@ -106,10 +106,10 @@ def separate(
             last, length, best, count = heads[arc], lengths[edges[arc]], LEAST_GAIN / 2, 1
             nodes[found, 0], nodes[found, 1], steps[found, 0] = i, last, edges[arc]
             for place in range(1, PATH_NODES - 1):
-                degree, chosen = uint64(indptr[last + 1] - indptr[last]), -1
-                for attempt in range(min(TRIES, np.int64(degree)) if count == place else 0):
+                degree, chosen = len(heads[indptr[last] : indptr[last + 1]]), np.int64(-1)
+                for attempt in range(min(TRIES, degree) if count == place else 0):
                     state = mixed(state)
-                    offset = uint64(attempt) if degree <= TRIES else state % degree
+                    offset = uint64(attempt) if degree <= TRIES else state % uint64(degree)
                     onward = np.int64(indptr[last] + offset)
                     span = _length(V, uint32(i), heads[onward])
                     violation = span - length - lengths[edges[onward]]

@@ -70,7 +70,7 @@ class Paths:
         self._in_halves(kernels.add_product, rows, V, *self._arcs, self._entries, total)
 
     def renew(self, V: Vectors, tries: int, seed: int) -> None:
-        """Drop the paths that carry nothing, and try so many arcs as the start of a violated one."""
+        """Drop the paths that carry nothing, and try to start a violated one on so many arcs."""
         indptr, heads, _ = self._positive
         share = min(tries / max(len(heads), 1), 1.0)
         self._measure(V, self._m)
@@ -80,7 +80,7 @@ class Paths:
             nodes = np.empty((room, PATH_NODES), uint32)
             steps = np.full((room, PATH_NODES - 1), self._m, uint32)
             state = uint64((seed * len(V) + rows[0]) % 2**64)
-            graph = *self._positive, self._lengths
+            graph: tuple[Any, Any, Any, Any] = *self._positive, self._lengths
             found = kernels.separate(*rows, V, *graph, share, state, nodes, steps)
             return nodes[:found], steps[:found]
 

@@ -44,7 +44,7 @@ class Spectral:
         self._rank, self._n_blocks, self._n_paths = self._dimensions(horizon / WANTED_STEPS)
         self._steps, self._next_regroup, self._next_renewal = 0, 6, 10
         self._score, self._accuracy = piece.score(labels), COARSEST_ACCURACY
-        self._pairs = self._m
+        self._pairs = self._m + len(piece.negative.first)
 
     @property
     def least_work(self) -> float:

@@ -233,7 +233,7 @@ def _grow_trees(
     unsent: Ints,
     sinks: Ints,
     roots: Ints,
-    reach: float,
+    reach: Any,
     group_mass: int,
     until: int,
     loads: Ints,
@@ -286,7 +286,7 @@ def _grow_trees(
                                     buckets[into, 0] = entries
                                 buckets[into, 1] = entries
                     size += 1
-                    arcs += ARCS_PER_NODE + np.int64(indptr[i + 1] - indptr[i])
+                    arcs += ARCS_PER_NODE + len(heads[indptr[i] : indptr[i + 1]])
                 entry = queue[entry, 1]
             buckets[bucket, 0] = 0
         for place in range(size - 1, 0, -1):

@@ -1,7 +1,7 @@
 """The spectral bound of a piece, with paths and a multiplier of Y ≥ 0 on pairs of blocks.
 
 Along any nodes from i to k, a partition has Σ Y_ab − Y_ik ≤ (the number of pairs) − 1. So an amount
-u ≥ 0 can be moved from each pair of a path to (i, k), at the cost 2u for each pair beyond the first.
+u ≥ 0 can be moved from each pair of a path to (i, k), at the cost 2u for each pair but the first.
 A path of one pair only adds u, since Y ≥ 0. With A′ the result, and F ≥ 0, let
 
     C_ij = A′_ij + (F[z_i,z_j] − ρ)(w_i v_j + v_i w_j)/2.
@@ -69,12 +69,11 @@ def _with_paths(piece: Piece, A: Floats, paths: Ints, u: Floats) -> tuple[Sparse
 
 def _block_term(z: Ints, w: Floats, v: Floats | None, table: Floats) -> tuple[Sparse, Sparse]:
     """G and K with (GKGᵀ)_ij = table[z_i,z_j] (w_i v_j + v_i w_j)/2. None stands for v = w."""
-    K = sparse.csr_array(table)
 
     def by_block(weights: Floats) -> Sparse:
         return sparse.csr_array((weights, (np.arange(len(z)), z)), shape=(len(z), len(table)))
 
     if v is None:
-        return by_block(w), K
+        return by_block(w), sparse.csr_array(table)
     G = sparse.hstack([by_block(w), by_block(v)], format="csr")
-    return sparse.csr_array(G), sparse.csr_array(sparse.kron([[0, 0.5], [0.5, 0]], K))
+    return sparse.csr_array(G), sparse.csr_array(np.kron(np.eye(2)[::-1] / 2, table))

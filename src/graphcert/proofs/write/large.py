@@ -43,7 +43,7 @@ def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iter
             }
         for name, values in arrays.items():
             parts[name].append(np.ravel(values))
-    clusters = result.primal if isinstance(result, Bracket) else result.clusters
+    clusters: Any = result.primal if isinstance(result, Bracket) else result.clusters
     arrays = cuts.tree_arrays(problem, clusters, dual.forest) | {"pieces": dual.pieces}
     arrays |= {name: np.concatenate(parts[name] or [np.empty(0, int)]) for name in ARRAYS}
     yield Draft("pieces", arrays, problem.parameters)

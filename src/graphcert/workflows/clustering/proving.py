@@ -1,12 +1,14 @@
 """Prove what can be proved about proposed labels: by the closed form, then by cuts and branching.
 
-Labels are certified only by evidence that `verify` would also accept as exact. Graphs that are too
-large for cuts, and callers who ask for it, get the bound of the plain semidefinite tightening.
+Labels are certified only by evidence that `verify` would also accept as exact. A graph that is too
+large for cuts is bounded piece by piece, by flows or by the spectral bound. Callers who ask for it
+get the bound of the plain semidefinite tightening.
 """
 
 import time
 from typing import Any
 
+from graphcert._support.deadline import Deadline
 from graphcert._support.errors import TooLargeError
 from graphcert._support.interrupts import finished
 from graphcert._support.text import counted
@@ -24,6 +26,10 @@ from graphcert.workflows.clustering.request import Request
 
 # The work of branch and cut without a time limit, in about seconds.
 DEFAULT_WORK = 10.0
+# Cuts beat the other bounds only with several times the work that their first useful bound takes.
+CUTS_HEADROOM = 4
+# Above so many nodes, the other bounds get this much work after cuts that have not closed.
+FEW_NODES, SHORT_TURN = 400, 1.5
 # Only a proof that the labels are exactly optimal gives a gap this small.
 CLOSED = 1e-300
 TINY_GAP = 1e-8
@@ -79,10 +85,9 @@ class Prover:
         """Bound every partition, and look for better labels on the way."""
         request = self.request
         if request.cuts and request.solver is None:
-            work = None if request.deadline.is_set else DEFAULT_WORK
-            if self._branch_and_cut(request.n_clusters, work=work):
-                return
-        self._tighten()
+            self._bound_the_best_partition()
+        else:
+            self._tighten()
 
     def caveats(self) -> list[str]:
         """What a reader should know about how the proof ended."""
@@ -98,14 +103,15 @@ class Prover:
     def _causes_of_the_gap(self, solution: Solution) -> list[str]:
         value, count = self.answer.value, self.request.n_clusters
         tiny, causes = TINY_GAP * self.problem.gap_scale(value, value), []
-        exact = isinstance(solution.problem, BestPartitionProblem)
+        exact = getattr(solution.problem, "max_clusters", None) is not None
         if count is not None and exact and solution.value > value + tiny:
             return [
                 "Fewer clusters, or disconnected ones, score more than these. The bound covers "
                 "those too, so more time would not close the gap."
             ]
         if self._status in ("time_limit", "iteration_limit", "interrupted"):
-            causes.append("More time, as a time limit, would narrow the gap and may close it.")
+            may_close = " and may close it" * (solution.solver != "piecewise")
+            causes.append(f"More time, as a time limit, would narrow the gap{may_close}.")
         elif solution.upper - value < tiny:
             causes.append("The gap is so small that rounding may hide a tie or a slight gain.")
         if count is not None and not exact:
@@ -115,14 +121,32 @@ class Prover:
             )
         return causes
 
-    def _branch_and_cut(self, max_clusters: int | None, **options: Any) -> bool:
-        """Run it, if the graph is small enough for the work or the time, and say whether it is."""
+    def _bound_the_best_partition(self) -> None:
+        """By cuts if they can get far in the time, and piece by piece if not."""
         # Loads the kernels, which a run that the closed form settles is spared.
         from graphcert.solvers.cuts.work import is_within_reach
 
-        problem = BestPartitionProblem.like(self.problem, max_clusters=max_clusters)
-        if not is_within_reach(problem, options["work"] or self.request.deadline.seconds_left):
-            return False
+        deadline, count = self.request.deadline, self.request.n_clusters
+        problem = BestPartitionProblem.like(self.problem, max_clusters=count)
+        work = None if deadline.is_set else DEFAULT_WORK
+        seconds, pieces_work = work or deadline.seconds_left, None
+        if is_within_reach(problem, seconds / CUTS_HEADROOM):
+            # Where cuts take long to converge, a short turn of the other bounds may do better.
+            sure = problem.graph.n_nodes <= FEW_NODES
+            turn = 0 if sure else min(SHORT_TURN, seconds / 8)
+            if self._solve_best(
+                problem, "branch-and-cut", deadline.share(1 - turn / seconds), work=work
+            ):
+                if sure or not self._may_go_on():
+                    return
+                pieces_work = turn
+        problem = BestPartitionProblem.like(self.problem, max_clusters=None)
+        self._solve_best(problem, "piecewise", deadline, work=pieces_work)
+
+    def _solve_best(
+        self, problem: BestPartitionProblem, solver: str, deadline: Deadline, **options: Any
+    ) -> bool:
+        """Keep the solver's bound and any better labels, and say whether it had the memory."""
 
         def keep(solution: Solution) -> None:
             assert isinstance(solution.primal, Clusters)
@@ -131,7 +155,7 @@ class Prover:
             self._keep(solution)
 
         try:
-            finished(lambda: self._solve(problem, None, tol=CLOSED, **options), keep)
+            finished(lambda: self._solve(problem, solver, deadline, tol=CLOSED, **options), keep)
         except TooLargeError:
             # Other programs hold the memory. A weaker bound is better than losing the labels.
             return False
@@ -143,18 +167,28 @@ class Prover:
         solver = request.solver or ("alm" if n <= ALM_NODES else "low-rank")
         limited = request.solver is not None or request.deadline.is_set
         options = {} if limited else _default_budget(solver, n)
-        finished(lambda: self._solve(self.problem, solver, tol=TOL, **options), self._keep)
+        finished(
+            lambda: self._solve(self.problem, solver, request.deadline, tol=TOL, **options),
+            self._keep,
+        )
         if not self._may_go_on():
             return
         if self._round() or request.solver is not None:
             self.try_closed_form()
         if request.solver is None and self._may_close():
-            self._branch_and_cut(None, work=CLOSING_WORK, cuts=False)
+            from graphcert.solvers.cuts.work import is_within_reach
 
-    def _solve(self, problem: PartitionProblem, solver: str | None, **options: Any) -> Solution:
+            best = BestPartitionProblem.like(self.problem, max_clusters=None)
+            if is_within_reach(best, CLOSING_WORK):
+                options = {"work": CLOSING_WORK, "cuts": False}
+                self._solve_best(best, "branch-and-cut", request.deadline, **options)
+
+    def _solve(
+        self, problem: PartitionProblem, solver: str, deadline: Deadline, **options: Any
+    ) -> Solution:
         request = self.request
         options |= {"seed": request.seed, "callback": request.callback}
-        time_limit, start = request.deadline.time_limit, self.answer.clusters
+        time_limit, start = deadline.time_limit, self.answer.clusters
         return solve(problem, solver, time_limit=time_limit, warm_start=start, **options)
 
     def _keep(self, solution: Solution) -> None:

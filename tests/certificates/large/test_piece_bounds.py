@@ -1,0 +1,161 @@
+from dataclasses import replace
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+from objectives import random_case
+from partitions import all_partitions
+from pieces import posed, trial
+from scipy.optimize import linprog
+
+import graphcert as gc
+from graphcert._support.errors import InputError
+from graphcert.certificates.large import spectral
+from graphcert.certificates.large.flows import flow_bound
+from graphcert.certificates.large.piece import Piece
+from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
+from graphcert.graphs.routing import WHOLE
+from graphcert.problems.best_partition import BestPartitionProblem
+
+
+def whole(problem):
+    everyone = np.arange(problem.graph.n_nodes)
+    return Piece.of(problem, everyone, everyone)
+
+
+@pytest.fixture(scope="module")
+def ring():
+    problem = BestPartitionProblem(nx.cycle_graph(9))
+    return problem, {name: gc.solve(problem, name, work=0.15) for name in ("flows", "spectral")}
+
+
+@pytest.mark.parametrize("seed", range(54))
+def test_bounds_and_proofs_hold_against_brute_force(seed):
+    assert trial(seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_piece_scores_as_the_problem_does(seed):
+    problem, rng = posed(random_case(seed)), np.random.default_rng(seed)
+    n = problem.graph.n_nodes
+    rows, groups = np.sort(rng.permutation(n)[: rng.integers(1, n + 1)]), rng.integers(n, size=n)
+    piece = Piece.of(problem, rows, groups)
+    scores = []
+    for z in all_partitions(len(piece)):
+        labels = z[piece.groups]
+        scores.append(problem.B[np.ix_(rows, rows)][labels[:, None] == labels].sum())
+        assert piece.score(z) == pytest.approx(scores[-1], abs=1e-9)
+    assert piece.trivial_bound().upper >= max(scores)
+
+
+def triangle_relaxation(problem):
+    """The linear program over all triangle inequalities. No flow proves more."""
+    n = problem.graph.n_nodes
+    pairs = {pair: k for k, pair in enumerate(combinations(range(n), 2))}
+    rows = []
+    for i, j, k in combinations(range(n), 3):
+        for signs in ([1, 1, -1], [1, -1, 1], [-1, 1, 1]):
+            rows.append(np.zeros(len(pairs)))
+            rows[-1][[pairs[i, j], pairs[j, k], pairs[i, k]]] = signs
+    gains = 2 * problem.B[np.triu_indices(n, 1)]
+    return problem.B.trace() - linprog(-gains, rows, np.ones(len(rows)), bounds=(0, 1)).fun
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_flows_approach_the_triangle_relaxation(seed):
+    network = nx.connected_watts_strogatz_graph(14, 4, 0.2, seed=seed)
+    weights = np.random.default_rng(seed).uniform(0.5, 2, network.size())
+    nx.set_edge_attributes(network, dict(zip(network.edges, weights, strict=True)), "weight")
+    problem = BestPartitionProblem(network, ("modularity", "planted")[seed % 2])
+    best = triangle_relaxation(problem)
+    assert best <= gc.solve(problem, "flows", work=0.5).upper <= best + 0.01 * problem.total_weight
+
+
+def test_paths_take_the_spectral_bound_below_the_tightening():
+    karate = gc.problems.named.karate()
+    tightening = gc.solve(gc.PartitionProblem(karate), tol=1e-4)
+    best = gc.cluster(karate, resolution=1).value
+    assert best <= gc.solve(BestPartitionProblem(karate), "spectral", work=0.3).upper < 1.02 * best
+    assert tightening.lower > 1.04 * best
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("lanczos", [False, True])
+def test_spectral_bound_is_its_formula(seed, lanczos, monkeypatch):
+    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0 if lanczos else 100)
+    problem, rng = posed(random_case(seed)), np.random.default_rng(seed)
+    piece, n = whole(problem), problem.graph.n_nodes
+    paths = np.vstack([rng.integers(n, size=(5, 5)), [0, 1, 1, 1, 1]])
+    u, F = rng.integers(64, size=6) / 64, rng.integers(64, size=(2, 2)) / 64
+    z, D = np.arange(n) % 2, rng.random(n)
+    w, v, costs = problem.out_weights, problem.in_weights, 0
+    C = problem.B + (F + F.T)[np.ix_(z, z)] * (np.outer(w, v) + np.outer(v, w)) / 2
+    for nodes, amount in zip(paths, u, strict=True):
+        pairs = [(a, b) for a, b in nx.utils.pairwise(nodes) if a != b]
+        for a, b, sign in [(nodes[0], nodes[-1], 1)] + [(*x, -1) for x in pairs if len(pairs) > 1]:
+            C[a, b] += sign * amount
+            C[b, a] += sign * amount
+        costs += 2 * amount * max(len(pairs) - 1, 0)
+    loops, S = problem.adjacency.diagonal(), spectral.row_sizes(piece)
+    top = np.linalg.eigvalsh((C - np.diag(D + loops)) / np.sqrt(np.outer(S, S)))[-1]
+    expected = loops.sum() + costs + D.sum() + top * S.sum()
+    bound = spectral_bound(piece, SpectralDual(paths, u, z, F + F.T, D), accuracy=1e-6)
+    assert expected < bound.upper < expected + 1e-3 * S.sum() + 1e-6 * abs(expected)
+    assert bound.upper == pytest.approx(loops.sum() + costs + bound.dual.diagonal.sum())
+    assert bound.failure_probability == (1e-9 if lanczos else 0)
+
+
+def test_checking_a_solution_again_gives_its_bound(ring):
+    problem, solutions = ring
+    for solution in solutions.values():
+        assert gc.check(problem, solution).upper == pytest.approx(solution.upper, rel=1e-6)
+    assert solutions["flows"].basis == "flows"
+    assert solutions["spectral"].basis == "a spectral bound with a Cholesky factorisation"
+
+
+@pytest.mark.parametrize("shares", [lambda s: s * 0 + WHOLE, lambda s: -s - 1, lambda s: s[1:]])
+def test_more_than_one_flow_is_refused(ring, shares):
+    dual = ring[1]["flows"].dual.duals[0]
+    with pytest.raises(InputError, match="share"):
+        flow_bound(whole(ring[0]), replace(dual, shares=shares(dual.shares)))
+
+
+def test_a_flow_cannot_borrow_edges_or_demand(ring):
+    problem, solution = ring[0], ring[1]["flows"]
+    dual = solution.dual.duals[0]
+    star = dual.network._replace(first=np.zeros(9, int), capacities=dual.network.capacities * 8)
+    heavy = dual.network._replace(sinks=np.array([2**29, *[1] * 8]))
+    for network in (star, heavy):
+        assert flow_bound(whole(problem), replace(dual, network=network)).upper >= solution.lower
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("amounts", lambda u: -u - 1e-9, "negative"),
+        ("lift", lambda F: F * 0 - 1e-9, "negative"),
+        ("lift", lambda F: np.triu(F + 1), "symmetric"),
+        ("diagonal", lambda D: D * np.nan, "finite"),
+        ("diagonal", lambda D: D[1:], "sizes"),
+        ("paths", lambda paths: paths * 0 + 9, "range"),
+        ("paths", lambda paths: paths.astype(int) * 0 - 1, "range"),
+        ("blocks", lambda z: z + 1, "range"),
+        ("blocks", lambda z: np.where(z == 0, -1, z), "range"),
+    ],
+)
+def test_bad_multipliers_are_refused(ring, name, change, message):
+    dual = ring[1]["spectral"].dual.duals[0]
+    with pytest.raises(InputError, match=message):
+        spectral_bound(whole(ring[0]), replace(dual, **{name: change(getattr(dual, name))}))
+
+
+@pytest.mark.parametrize(
+    ("pieces", "count"),
+    [([0] * 8 + [1], 2), ([0] * 8 + [-1], 1), ([1] * 9, 2), ([0] * 9, 2), ([0], 1), ([-1] * 9, 0)],
+)
+def test_pieces_must_be_whole_parts(ring, pieces, count):
+    problem, solution = ring[0], ring[1]["flows"]
+    dual = replace(solution.dual, pieces=np.array(pieces), duals=[None] * count)
+    with pytest.raises(InputError, match=r"piece|whole parts"):
+        gc.check(problem, solution.primal, dual)

@@ -1,0 +1,169 @@
+"""Proofs by flows and by the spectral bound: each altered one is rejected, or is still true."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from proofs.proof_tools import NO_CLAIM, changed, failure, handmade
+
+import graphcert as gc
+from graphcert._support.errors import InputError, TooLargeError
+from graphcert.graphs.routing import WHOLE
+from graphcert.problems.best_partition import BestPartitionProblem
+from graphcert.proofs.verify import definite
+from graphcert.proofs.verify.conclusion import CHOLESKY, LANCZOS, RATIONALS
+from graphcert.proofs.verify.large import ARRAYS, FLOWS, MOST_UNITS, SPECTRAL, TRIVIAL
+from graphcert.proofs.verify.verifier import conclusion_of, judged
+from graphcert.proofs.write.saving import proof_of
+
+TREE_ARRAYS = ("tree", "cut_sizes", "cut_nodes", "cut_coefficients", "multipliers", "Z32", "Z")
+
+
+def on_a_path(t, weights=(1, 1), **arrays):
+    """A proof about three nodes in a row, under the planted model at density t."""
+    graph = gc.Graph.from_edges(3, [0, 1], [1, 2], weights)
+    empty = {name: np.empty(0, int) for name in ARRAYS + TREE_ARRAYS}
+    basics = {"labels": np.arange(3), "groups": np.arange(3), "pieces": np.zeros(3, int)}
+    parameters = {"model": "planted", "resolution": t}
+    return handmade(graph, "best-partition", "pieces", parameters, **empty | basics | arrays)
+
+
+def flowing(t, share=WHOLE, masses=(4, 4, 4, 2**27, 2**27, 2**27), **more):
+    """Every pair sends all that it may, so an edge carries 4t."""
+    plans = [0, 0, 0.5, 4, 1, share]
+    arrays = {"masses": masses, "capacities": [1.0, 1.0], "plans": np.array(plans, float)}
+    return on_a_path(t, arguments=[FLOWS, 1, 1, 0], **arrays | more)
+
+
+@pytest.fixture(scope="module")
+def proofs():
+    problem = BestPartitionProblem(nx.cycle_graph(9))
+    solutions = {name: gc.solve(problem, name, work=0.15) for name in ("flows", "spectral")}
+    return {name: proof_of(solution) for name, solution in solutions.items()}
+
+
+def test_the_trivial_bound_is_exact():
+    found = conclusion_of(on_a_path(0.25, arguments=[TRIVIAL, 0, 0, 0]))
+    assert (found.lower, found.upper, found.optimal) == (-0.75, 3.25, False)
+
+
+@pytest.mark.parametrize(
+    ("t", "share", "upper"),
+    [(0.25, WHOLE, 1.75), (0.75, WHOLE, 4 - 6.75 + 2), (0.75, WHOLE // 2, 4 - 3.375), (1, 0, 4)],
+)
+def test_the_flow_bound_is_exact(t, share, upper):
+    found = conclusion_of(flowing(t, share))
+    assert (found.upper, found.arithmetic, found.failure_probability) == (upper, RATIONALS, 0)
+
+
+def test_each_edge_has_its_own_capacity():
+    assert conclusion_of(flowing(0.75, weights=(1, 2))).upper == 6 - 6.75 + 1
+
+
+def test_a_flow_can_prove_labels_optimal():
+    assert judged(flowing(0.25, labels=np.zeros(3, int))).optimal
+
+
+def test_a_heavy_mass_only_shrinks_the_unit():
+    # The sinks stand for 1, ½ and 0, so half of the demand is sent.
+    found = conclusion_of(flowing(0.25, masses=(4, 4, 4, 2, 1, 0)))
+    assert found.upper == 4 - Fraction(9, 8)
+
+
+@pytest.mark.parametrize(
+    ("share", "reason"), [(WHOLE + 1, "more than one"), (-1, "whole"), (0.5, "whole")]
+)
+def test_shares_beyond_one_flow_are_rejected(share, reason):
+    assert reason in failure(flowing(0.25, share))
+
+
+def spectral_proof(D, paths=(), amounts=(), lift=(0.0,), blocks=(0, 0, 0)):
+    arrays = {"paths": np.ravel(paths).astype(int), "amounts": np.array(amounts, float)}
+    arrays |= {"blocks": blocks, "lift": np.array(lift), "D": np.array(D, float)}
+    return on_a_path(0.75, arguments=[SPECTRAL, len(amounts), max(blocks) + 1, 0], **arrays)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "C", "costs"),
+    [
+        ({}, [-0.75, 0.25, -0.75, -0.75, 0.25, -0.75], 0),
+        ({"paths": [0, 1, 2, 2, 2], "amounts": [0.25]}, [-0.75, 0, -0.75, -0.5, 0, -0.75], 0.5),
+        ({"paths": [0, 2, 2, 2, 2], "amounts": [0.5]}, [-0.75, 0.25, -0.75, -0.25, 0.25, -0.75], 0),
+        ({"blocks": (0, 0, 1), "lift": (0, 0.5, 1)}, [-0.75, 0.25, -0.75, -0.25, 0.75, 0.25], 0),
+    ],
+)
+@pytest.mark.parametrize("lanczos", [False, True])
+def test_the_spectral_bound_holds_just_where_its_matrix_is_definite(
+    arrays, C, costs, lanczos, monkeypatch
+):
+    monkeypatch.setattr(definite, "MAX_CHOLESKY_NODES", 0 if lanczos else 10)
+    lower = np.zeros((3, 3))
+    lower[np.tril_indices(3)] = C
+    top = np.linalg.eigvalsh(lower)[-1]
+    found = conclusion_of(spectral_proof([top + 1e-4] * 3, **arrays))
+    assert 0 < found.upper - costs - 3 * Fraction(top + 1e-4) < 1e-12
+    assert found[3:5] == ((LANCZOS, 1e-9) if lanczos else (CHOLESKY, 0))
+    assert "semidefinite" in failure(spectral_proof([top - 1e-4] * 3, **arrays))
+
+
+@pytest.mark.parametrize(
+    "arrays", [{"paths": [0, 1, 2, 2, 2], "amounts": [-1e-9]}, {"lift": (-1e-9,)}]
+)
+def test_negative_multipliers_are_rejected(arrays):
+    assert "negative" in failure(spectral_proof([9, 9, 9], **arrays))
+
+
+@pytest.mark.parametrize("pieces", [[0, 0, 1], [0, 0, -1]])
+def test_a_part_cannot_be_split_between_pieces(pieces):
+    assert "two pieces" in failure(flowing(0.25, pieces=pieces))
+
+
+def test_groups_are_checked_as_for_trees():
+    assert "better apart" in failure(flowing(0.75, groups=[0, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("proof", "message"),
+    [
+        (flowing(1, pieces=[1, 1, 1]), "none may be empty"),
+        (flowing(1, capacities=[1.0]), "ends before"),
+        (flowing(1, capacities=[1.0] * 3), "go on after"),
+        (flowing(1, capacities=[1.0, 0.0]), "capacity"),
+        (flowing(1, masses=[2**30] * 6), "masses"),
+        (flowing(1, plans=[0, 0, 0, 0, 1, 1.0]), "A pass needs"),
+        (changed(flowing(1), arguments=[FLOWS, 1, 0, 0]), "longer to route"),
+        (changed(flowing(1), arguments=[FLOWS, -1, 1, 0]), "negative"),
+        (on_a_path(1, arguments=[3, 0, 0, 0]), "code"),
+        (spectral_proof([9] * 3, paths=[0, 1, 2, 3, 3], amounts=[1]), "range"),
+        (spectral_proof([9] * 3, blocks=(0, 0, -1)), "range"),
+        (replace(flowing(1), evidence="flows"), "'tree' or 'pieces'"),
+    ],
+)
+def test_malformed_evidence_is_refused(proof, message):
+    with pytest.raises(InputError, match=message):
+        judged(proof)
+
+
+def test_a_flow_of_hours_is_refused_at_once():
+    assert judged(changed(flowing(1), arguments=[FLOWS, 1, MOST_UNITS, 0]))
+    with pytest.raises(TooLargeError, match="an hour"):
+        judged(changed(flowing(1), arguments=[FLOWS, 1, MOST_UNITS + 1, 0]))
+
+
+@pytest.mark.parametrize("kind", ["flows", "spectral"])
+def test_no_change_to_one_entry_proves_a_false_bound(proofs, kind):
+    proof, rng, outcomes = replace(proofs[kind], claim=NO_CLAIM), np.random.default_rng(0), set()
+    names = [name for name in ARRAYS if len(proof.arrays[name])]
+    for _ in range(40):
+        values = proof.arrays[name := rng.choice(names)].copy()
+        values[rng.integers(len(values))] *= np.array(rng.choice([0, 2])).astype(values.dtype)
+        try:
+            verdict = judged(changed(proof, **{name: values}))
+        except InputError:
+            verdict = None
+        outcomes.add(bool(verdict))
+        # Three clusters of three are best.
+        assert not verdict or verdict.upper >= 6
+    assert outcomes == {True, False}
