@@ -22,7 +22,7 @@ from graphcert.solvers.cuts.solver import ForestSearch, first_labels
 from graphcert.solvers.cuts.work import Budget, check_work
 from graphcert.solvers.flows.scale import scale_of
 from graphcert.solvers.flows.solver import Flows
-from graphcert.solvers.race import Method, Race, rounds
+from graphcert.solvers.race import Method, Race, rounds, shares_of
 from graphcert.solvers.spectral.solver import Spectral
 
 Use: TypeAlias = Literal["all", "flows", "spectral"]
@@ -69,8 +69,7 @@ def _bounds(problem: BestPartitionProblem, goal: Goal, work: float | None, use: 
     piece_of = _pieces(reduction, clusters.labels, CUTS_SHARE * budget.left * (use == "all"))
     forest = Forest(problem, _nearby_first(problem, clusters), piece_of >= 0, reduction)
     pieces, races = pieces_of(forest, piece_of), []
-    for piece in pieces:
-        share = len(piece) / sum(map(len, pieces))
+    for piece, share in zip(pieces, shares_of(pieces).tolist(), strict=True):
         labels, plenty = piece.on_groups(clusters.labels), enough and share * enough
         races.append(_race(piece, labels, use, share * budget.left, plenty, budget, goal))
 

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from graphcert._support.arrays import Floats
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.solvers.cuts.work import Budget
 
 # A method's first round gets this share of the work, and each later one as much as all before it.
 FIRST_SHARE = 1 / 32
+LEAST_SHARE = 0.04
 # Doubling a method's work gains about this share of what the last doubling gained.
 DECAY = 0.6
 # Without a time limit, a gap is narrow below this share of the score and that of what is at stake.
@@ -116,6 +120,13 @@ class Race:
             self.best = min(self.best, bound, key=lambda each: each.upper)
 
 
+def shares_of(pieces: Sequence[Piece]) -> Floats:
+    """The share of the work for each piece. Even a small one must be able to pay for a round."""
+    sizes = np.array([len(piece) + len(piece.positive.first) for piece in pieces])
+    weights = np.maximum(sizes / sizes.sum(), LEAST_SHARE)
+    return np.asarray(weights / weights.sum())
+
+
 def rounds(races: Sequence[Race], budget: Budget) -> Iterator[None]:
     """Run the most promising round while there is one, and yield after each.
 
@@ -123,8 +134,8 @@ def rounds(races: Sequence[Race], budget: Budget) -> Iterator[None]:
     """
     races = sorted(races, key=lambda race: len(race.piece))
     while races:
-        share = budget.left / sum(len(race.piece) for race in races)
-        offers = {race: offer for race in races if (offer := race.offer(share * len(race.piece)))}
+        work = budget.left * shares_of([race.piece for race in races])
+        offers = {r: offer for r, own in zip(races, work, strict=True) if (offer := r.offer(own))}
         if len(offers) < len(races):
             races.remove(next(race for race in races if race not in offers))
             continue

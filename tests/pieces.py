@@ -37,7 +37,7 @@ def scrambled(dual, rng):
     if isinstance(dual, SpectralDual):
         n = len(dual.blocks)
         paths = np.vstack([dual.paths, rng.integers(n, size=(4, PATH_NODES))])
-        amounts = np.append(dual.amounts, rng.random(4) / 10).astype(np.float32)
+        amounts = np.append(dual.amounts, rng.random(4) / 10)
         diagonal = dual.diagonal + rng.normal(size=n) / 10
         return replace(dual, paths=paths, amounts=amounts, diagonal=diagonal)
     return dual

@@ -48,6 +48,7 @@ class Piece:
     inside: float
     out_weights: Floats
     in_weights: Floats
+    penalty: float
 
     @classmethod
     def of(cls, problem: PartitionProblem, rows: Ints, all_groups: Ints) -> "Piece":
@@ -70,14 +71,10 @@ class Piece:
         v: Any = np.bincount(groups, problem.in_weights[rows]) if directed else w
         inside = float(A.data[(i >= 0) & (i == j)].sum())
         signs = edges(above & (A.data > 0)), edges(above & (A.data < 0))
-        return cls(problem, rows, groups, *signs, inside, w, v)
+        return cls(problem, rows, groups, *signs, inside, w, v, problem.penalty)
 
     def __len__(self) -> int:
         return len(self.out_weights)
-
-    @property
-    def penalty(self) -> float:
-        return self.problem.penalty
 
     @cached_property
     def edges(self) -> Edges:

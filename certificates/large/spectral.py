@@ -53,9 +53,9 @@ class SpectralDual:
     """
 
     paths: Ints
-    amounts: Any
+    amounts: Floats
     blocks: Ints
-    lift: Any
+    lift: Floats
     diagonal: Floats
 
 
@@ -106,7 +106,7 @@ def spectral_bound(
     """
     n, dual = len(piece), _validated(piece, dual)
     matrix, costs, moved = _with_paths(piece, dual)
-    blocks, table = BlockTerm(piece, dual.blocks), dual.lift.astype(np.float64) - piece.penalty
+    blocks, table = BlockTerm(piece, dual.blocks), dual.lift - piece.penalty
     S, D, rows = row_sizes(piece), dual.diagonal, RowBlocks(matrix)
     inverse, scaled_D = 1 / np.sqrt(S)[:, None], (D / S)[:, None]
 
@@ -141,7 +141,7 @@ def spectral_bound(
 
 def _with_paths(piece: Piece, dual: SpectralDual) -> tuple[Any, float, float]:
     """A′, the paths' costs, and the sum of the sizes of all changes to A."""
-    u, tails, heads = dual.amounts.astype(np.float64), dual.paths[:, :-1], dual.paths[:, 1:]
+    u, tails, heads = dual.amounts, dual.paths[:, :-1], dual.paths[:, 1:]
     steps = tails != heads
     counts = steps.sum(axis=1)
     path, place = np.nonzero(steps & (counts > 1)[:, None])
@@ -160,9 +160,8 @@ def _validated(piece: Piece, dual: SpectralDual) -> SpectralDual:
         raise InputError("The arrays of the spectral bound do not have the sizes of this piece.")
     if paths.min(initial=0) < 0 or paths.max(initial=0) >= n or z.min() < 0 or z.max() != size - 1:
         raise InputError("A path or a block of the spectral bound is out of range.")
-    if not all(float(np.abs(values).max(initial=0)) < 1e38 for values in (u, F, D)):
+    if not all(float(np.abs(values).max(initial=0)) < 1e150 for values in (u, F, D)):
         raise InputError("The multipliers of the spectral bound must be finite and moderate.")
     if u.min(initial=0) < 0 or F.min() < 0 or not np.array_equal(F, F.T):
         raise InputError("The amounts and F may not be negative, and F must be symmetric.")
-    # A proof file holds these two in single precision.
-    return replace(dual, amounts=u.astype(np.float32), lift=F.astype(np.float32))
+    return dual

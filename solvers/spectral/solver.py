@@ -1,6 +1,7 @@
 """Steer the spectral bound of one piece: how large its parts may be, and when to check it."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,8 +39,9 @@ class Spectral:
     def __init__(
         self, piece: Piece, labels: Ints, horizon: float, budget: Budget, goal: Goal
     ) -> None:
-        self._piece, self._labels, self._budget, self._goal = piece, labels, budget, goal
-        self._rng, self._sizes = np.random.default_rng(goal.seed), row_sizes(piece)
+        self._given, self._labels, self._budget, self._goal = piece, labels, budget, goal
+        self._piece, self._unit, self._lift_unit = _of_moderate_size(piece)
+        self._rng, self._sizes = np.random.default_rng(goal.seed), row_sizes(self._piece)
         self._n, self._m = len(piece), len(piece.edges.first)
         self._rank, self._n_blocks, self._n_paths = self._dimensions(horizon / WANTED_STEPS)
         self._steps, self._next_regroup, self._next_renewal = 0, 6, 10
@@ -129,17 +131,17 @@ class Spectral:
             ascent.step()
         D = row_products(ascent.vectors, pull(ascent.vectors)).astype(np.float64)
         used = paths.amounts > 0
-        return SpectralDual(
-            paths.nodes[used], paths.amounts[used], blocks.labels, blocks.lift.copy(), D
-        )
+        amounts, lift = paths.amounts[used].astype(np.float64), blocks.lift.astype(np.float64)
+        unit, nodes = self._unit, paths.nodes[used]
+        return SpectralDual(nodes, unit * amounts, blocks.labels, self._lift_unit * lift, unit * D)
 
     def _proved(self, dual: SpectralDual) -> PieceBound:
         self._budget.spent += self._closing_work()
         bound = spectral_bound(
-            self._piece, dual, self._goal.seed, self._accuracy, self._goal.deadline
+            self._given, dual, self._goal.seed, self._accuracy, self._goal.deadline
         )
         # An eigenvalue that is too coarse would give back much of what the next round gains.
-        gap = (bound.upper - self._score) / self._sizes.sum()
+        gap = (bound.upper - self._score) / self._unit / self._sizes.sum()
         self._accuracy = min(max(float(gap) / 20, FINEST_ACCURACY), self._accuracy)
         return bound
 
@@ -157,6 +159,22 @@ class Spectral:
         if n <= MAX_CHOLESKY_NODES:
             eigenvalue = 1e-3 + 1e-10 * n**3 + 5e-10 * n * self._pairs
         return 0.7 * self._polishing_steps() * self._step_work() + 1.5e-7 * self._pairs + eigenvalue
+
+
+def _of_moderate_size(piece: Piece) -> tuple[Piece, float, float]:
+    """The piece with A, w and v scaled to suit single precision, and the units of A and of F."""
+    w, v = piece.out_weights, piece.in_weights
+    unit, w_unit, v_unit = (float(np.abs(x).max(initial=0)) or 1.0 for x in (piece.edges[2], w, v))
+    lift_unit, scaled_w = unit / w_unit / v_unit, w / w_unit
+    scaled = replace(
+        piece,
+        positive=piece.positive._replace(weights=piece.positive.weights / unit),
+        negative=piece.negative._replace(weights=piece.negative.weights / unit),
+        out_weights=scaled_w,
+        in_weights=scaled_w if v is w else v / v_unit,
+        penalty=piece.penalty / lift_unit,
+    )
+    return scaled, unit, lift_unit
 
 
 def _step_work(n: int, pairs: int, rank: int, blocks: int) -> float:

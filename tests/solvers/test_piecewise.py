@@ -78,6 +78,21 @@ def test_negative_edges_are_worth_more_than_the_sum_over_the_edges():
     assert solution.upper - solution.lower < (trivial - solution.lower) / 3
 
 
+@pytest.mark.parametrize("solver", ["flows", "spectral"])
+@pytest.mark.parametrize("model", ["modularity", "planted"])
+def test_the_unit_of_the_weights_does_not_matter(solver, model):
+    ring = gc.as_graph(nx.cycle_graph(30))
+    shares = []
+    for unit in (1.0, 2.0**-100, 2.0**100):
+        graph = gc.Graph.from_edges(30, *ring.edges, np.full(30, unit))
+        problem = BestPartitionProblem(graph, model)
+        shares.append(
+            share_proved(gc.solve(problem, solver, work=0.2, warm_start=np.arange(30) // 6))
+        )
+    assert shares == pytest.approx([shares[0]] * 3, rel=1e-3)
+    assert shares[0] > 0.9
+
+
 class Scripted:
     """A method whose bound is floor + 10/work."""
 

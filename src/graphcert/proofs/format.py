@@ -28,7 +28,7 @@ _TYPES = {
     **dict.fromkeys(["sides", "together", "apart"], "<i4"),
     **dict.fromkeys(["cut_sizes", "cut_nodes", "cut_coefficients"], "<i2"),
     **dict.fromkeys(["pieces", "arguments", "masses", "paths", "blocks", "twins"], "<i4"),
-    **dict.fromkeys(["Z32", "amounts", "lift"], "<f4"),
+    "Z32": "<f4",
 }
 _DIGEST_BYTES = 32
 # The problems that take edge weights, directions and self-loops.

@@ -28,7 +28,7 @@ def spectral_bound(piece: Piece, reader: Reader, n_paths: int, n_blocks: int) ->
     """C is formed in floating point. Since |Y| ≤ 1, its errors add no more than their sizes."""
     n = piece.n
     paths = _below(reader.take("paths", PATH_NODES * n_paths), n).reshape(-1, PATH_NODES)
-    u = moderate(reader.take("amounts", n_paths).astype(np.float64))
+    u = moderate(reader.take("amounts", n_paths))
     z, D = _below(reader.take("blocks", n), n_blocks), moderate(reader.take("D", n))
     F = moderate(unpacked(reader.take("lift", n_blocks * (n_blocks + 1) // 2), n_blocks))
     require((u >= 0).all() and (F >= 0).all(), "a multiplier of the spectral bound is negative")
