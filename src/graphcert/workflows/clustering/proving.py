@@ -5,6 +5,7 @@ large for cuts is bounded piece by piece, by flows or by the spectral bound. Cal
 get the bound of the plain semidefinite tightening.
 """
 
+import math
 import time
 from typing import Any
 
@@ -18,7 +19,7 @@ from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Solution
 from graphcert.solvers.driver import solution_from_certificate
-from graphcert.solvers.leiden import Objective, polish, round_matrix, with_n_clusters
+from graphcert.solvers.leiden import Evolution, Objective, polish, round_matrix, with_n_clusters
 from graphcert.solvers.leiden.runs import Leiden
 from graphcert.solving import solve
 from graphcert.workflows.clustering.answer import TIME_RAN_OUT, Answer
@@ -30,6 +31,8 @@ DEFAULT_WORK = 10.0
 CUTS_HEADROOM = 4
 # Above so many nodes, the other bounds get this much work after cuts that have not closed.
 FEW_NODES, SHORT_TURN = 400, 1.5
+# Beyond the reach of cuts, the labels get this share of a time limit, or this work without an end.
+SEARCH_SHARE, MAX_SEARCH_WORK = 0.2, 600.0
 # Only a proof that the labels are exactly optimal gives a gap this small.
 CLOSED = 1e-300
 TINY_GAP = 1e-8
@@ -140,8 +143,23 @@ class Prover:
                 if sure or not self._may_go_on():
                     return
                 pieces_work = turn
+        if deadline.is_set and pieces_work is None:
+            self._search(deadline.share(SEARCH_SHARE))
         problem = BestPartitionProblem.like(self.problem, max_clusters=None)
         self._solve_best(problem, "piecewise", deadline, work=pieces_work)
+
+    def _search(self, deadline: Deadline) -> None:
+        """Look for better labels until the deadline, or until more runs seem to be of no use."""
+        objective, labels = Objective.of(self.problem), self.answer.clusters.labels
+        search = Evolution.of(
+            objective, labels, self.request.seed + 1, deadline, self.request.n_clusters
+        )
+        most = MAX_SEARCH_WORK if deadline.seconds_left == math.inf else math.inf
+        try:
+            while search.work < most and not (search.settled or deadline.has_passed()):
+                search.advance(1.0, until_settled=True)
+        finally:
+            self.offer(Clusters(search.best.labels))
 
     def _solve_best(
         self, problem: BestPartitionProblem, solver: str, deadline: Deadline, **options: Any
