@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from graphcert._support.arrays import EPS, Floats, Ints
+from graphcert._support.arrays import EPS, Floats, Ints, Sparse
 from graphcert._support.granularity import common_unit, least_distance
 from graphcert.problems.partition import PartitionProblem
 
@@ -33,7 +33,7 @@ class ExactScores:
         and |b| ≤ (Σw/p)². A symmetric term counts each pair twice, which doubles its unit.
         """
         G, problem = self._G, self._problem
-        weights = np.unique(G.data[G.indices != self._sources(G.indptr)])
+        weights = np.unique(G.data[G.indices != _sources(G)])
         if len(weights) > MOST_DISTINCT_WEIGHTS:
             return 0.0
         g, p, total = common_unit(weights.tolist()), mpq(1), mpq(G.shape[0])
@@ -50,24 +50,14 @@ class ExactScores:
         arcs = self._G[rows][:, rows].tocoo()
         was, now = (labels[arcs.row] == labels[arcs.col] for labels in (before, after))
         gain = _sum(arcs.data[now & ~was]) - _sum(arcs.data[was & ~now])
-        return gain - self._penalty * (self._crowding(rows, after) - self._crowding(rows, before))
-
-    def _crowding(self, rows: Ints, labels: Ints) -> Any:
-        """Σ_C w(C) v(C)."""
-        volumes = np.zeros((labels.max() + 1, 2), object)
-        np.add.at(volumes, labels, self._node_weights[rows])
-        return volumes[:, 0] @ volumes[:, 1]
+        weights = np.ones((len(rows), 2), object)
+        if not self._by_size:
+            weights = np.column_stack([_row_sums(G[rows]) for G in (self._G, self._transpose)])
+        return gain - self._penalty * (_crowding(weights, after) - _crowding(weights, before))
 
     @cached_property
-    def _node_weights(self) -> Any:
-        """w and v, as two columns."""
-        G = self._G
-        weights = np.full((G.shape[0], 2), int(self._by_size), object)
-        if not self._by_size:
-            entries = np.array([mpq(weight) for weight in G.data.tolist()], object)
-            np.add.at(weights[:, 0], self._sources(G.indptr), entries)
-            np.add.at(weights[:, 1], G.indices, entries)
-        return weights
+    def _transpose(self) -> Sparse:
+        return self._G if self._G is self._problem.adjacency else self._G.T.tocsr()
 
     @cached_property
     def _total(self) -> Any:
@@ -77,9 +67,23 @@ class ExactScores:
     def _penalty(self) -> Any:
         return mpq(self._problem.resolution) / (1 if self._by_size else self._total or 1)
 
-    @staticmethod
-    def _sources(indptr: Ints) -> Ints:
-        return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+
+def _sources(G: Sparse) -> Ints:
+    """The row of each entry."""
+    return np.repeat(np.arange(G.shape[0]), np.diff(G.indptr))
+
+
+def _row_sums(G: Sparse) -> Any:
+    sums = np.zeros(G.shape[0], object)
+    np.add.at(sums, _sources(G), np.array([mpq(weight) for weight in G.data.tolist()], object))
+    return sums
+
+
+def _crowding(weights: Any, labels: Ints) -> Any:
+    """Σ_C w(C) v(C), where w and v are the columns of `weights`."""
+    volumes = np.zeros((labels.max() + 1, 2), object)
+    np.add.at(volumes, labels, weights)
+    return volumes[:, 0] @ volumes[:, 1]
 
 
 def _sum(values: Floats) -> Any:

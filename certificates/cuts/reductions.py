@@ -9,8 +9,8 @@ cluster gains at least B_ij − Σ_{k≠i,j} |B_ik|, twice. No move adds a clust
     A_ij > Σ_{k≠i,j} |A_ik| + Σ_{k≠i} P_ik,
 
 and i need not stay apart from any node, then i joins j. Under modularity that holds for each
-pendant node up to resolution 1. Moves from the last j backwards make all such joins at once, and
-the rule is then tried on the groups that grew, which takes off whole trees at low resolutions.
+pendant node up to resolution 1. All such joins hold at once if each j moves before its i does. The
+rule is then tried on the groups that grew, which takes off whole trees at low resolutions.
 
 Parts. A cluster loses nothing by splitting along sets of groups with B ≤ 0 between them. So each
 component of the pairs with B_ij > 0 is solved alone, unless the number of clusters is limited.
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcert._support.arrays import EPS, Bools, Floats, Ints
+from graphcert._support.arrays import EPS, Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert.certificates.cuts.subproblem import components, first_members
 from graphcert.certificates.cuts.twins import row_arrays, twins_of
@@ -99,12 +99,8 @@ def _anchors(
             break
         while (targets[targets] != targets).any():
             targets = targets[targets]
-        anchors, grown = targets[anchors], _among(targets[moved], len(own))
+        anchors, grown = targets[anchors], np.bincount(targets[moved], minlength=len(own)) > 0
     return anchors
-
-
-def _among(nodes: Ints, n: int) -> Bools:
-    return np.bincount(nodes, minlength=n) > 0
 
 
 @kernel

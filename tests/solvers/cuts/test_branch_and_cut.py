@@ -4,8 +4,10 @@ import tracemalloc
 from collections import Counter
 
 import networkx as nx
+import numpy as np
 import pytest
-from best_partitions import awkward_instance, trial, verdict_on
+from best_partitions import awkward_instance, general_trial, trial, verdict_on
+from objectives import KINDS
 from scipy.optimize import milp
 
 import graphcert as gc
@@ -18,6 +20,40 @@ def test_every_claim_holds_against_exact_brute_force():
     seen = Counter(kind for seed in range(70) for kind in trial(seed, most_nodes=8))
     assert seen["certified"] >= 65
     assert min(seen["by cuts or cases"], seen["branched"], seen["limited clusters"]) >= 8
+
+
+def test_every_claim_holds_with_loops_directions_sides_signs_and_constraints():
+    seen = Counter(kind for seed in range(90) for kind in general_trial(seed, most_nodes=7))
+    assert seen["certified"] >= 80
+    assert min(seen[kind] for kind in ("branched", "with twins", "constrained", *KINDS)) >= 8
+
+
+@pytest.mark.parametrize(("leaves", "resolution"), [(16, 1.5), (16, 1.1), (40, 1.3)])
+def test_a_star_above_resolution_one_is_certified(leaves, resolution):
+    result = gc.cluster(nx.star_graph(leaves), resolution=resolution)
+    assert (result.status, verdict_on(result).optimal) == ("certified", True)
+    # The centre keeps k leaves, and the others stand alone.
+    k = np.arange(leaves + 1)
+    values = 2 * k - resolution * ((leaves + k) ** 2 + leaves - k) / (2 * leaves)
+    assert result.value == pytest.approx(values.max())
+
+
+def test_clusters_with_no_edge_between_them_tie_and_are_certified_all_the_same():
+    # A ring of pairs with real weights. Any two pairs that are not neighbours could merge.
+    ring, rng = nx.cycle_graph(24), np.random.default_rng(0)
+    nx.set_edge_attributes(ring, {edge: rng.uniform(1, 2) for edge in ring.edges}, "weight")
+    ring.add_weighted_edges_from((i, (i + 2) % 24, -rng.uniform(3, 4)) for i in range(24))
+    result = gc.cluster(ring)
+    assert (result.status, verdict_on(result).optimal) == ("certified", True)
+    assert result.value == pytest.approx(
+        2 * sum(ring.edges[edge]["weight"] for edge in nx.max_weight_matching(ring))
+    )
+
+
+@pytest.mark.parametrize(("name", "value"), [("zoo", 16948), ("ce50-30", 79), ("corr40-3", 2310)])
+def test_signed_graphs_reach_their_published_optima(name, value, real_data):
+    result = gc.cluster(real_data / "signed" / f"{name}.csv.gz", model="correlation")
+    assert (result.value, result.status, verdict_on(result).optimal) == (2 * value, "certified", True)
 
 
 def test_the_optimum_is_that_of_the_integer_program():

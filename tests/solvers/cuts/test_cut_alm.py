@@ -7,6 +7,7 @@ from graphcert.certificates.cuts.inequalities import Cuts
 from graphcert.certificates.cuts.subproblem import CutDual, Subproblem
 from graphcert.formulations.cuts import cut_model
 from graphcert.solvers.cuts.alm import CutALM
+from graphcert.solvers.cuts.linearised import Linearised
 from graphcert.solvers.cuts.separation import violated_cuts
 from graphcert.solvers.cuts.subspace import Subspace
 
@@ -51,6 +52,20 @@ def test_a_mixture_of_partitions_violates_no_cut():
     labels = np.random.default_rng(0).integers(0, 3, (5, 25))
     Y = (labels[:, :, None] == labels[:, None, :]).mean(axis=0)
     assert len(violated_cuts(Y, 1e-6, 3, seed=0, deep=True)) == 0
+
+
+@pytest.mark.parametrize("shift", [-3, 3, 99])
+def test_the_linearised_projection_is_right_to_second_order(shift):
+    M, change, scales = signed(12, 0) + shift * np.eye(12), 1e-4 * signed(12, 1), np.arange(1, 13)
+    cone = Linearised(np.eye(12))
+    for _ in range(9):
+        cone.positive_part(M, scales)
+    negative = cone.negative_part(M)[0]
+    assert np.allclose(negative + cone.factor() @ cone.factor().T, M)
+    values, vectors = np.linalg.eigh(M + change)
+    exact = vectors * np.maximum(values, 0) @ vectors.T
+    found = cone.positive_part(M + change, scales) / np.outer(scales, scales)
+    assert np.abs(found - exact).max() < 1e-7 < np.abs(M - negative - exact).max()
 
 
 def test_the_subspace_reaches_the_positive_part():

@@ -42,7 +42,6 @@ from graphcert.proofs.verify.reductions import (
     checked_parts,
     checked_twins,
     components,
-    exact_sums,
 )
 
 # A record of the array `tree` is a pair i < j to branch on, or a leaf: the negative code of how its
@@ -196,11 +195,8 @@ def _parts(problem: Reduced, skipped: Bools) -> tuple[Rational, list[Part]]:
     place, found = np.empty(n, int), []
     for c in range(count):
         place[nodes[c]] = np.arange(len(nodes[c]))
-        ends, w, v = (
-            (place[B.rows[arcs[c]]], place[B.columns[arcs[c]]]),
-            B.w[nodes[c]],
-            B.v[nodes[c]],
-        )
+        ends = place[B.rows[arcs[c]]], place[B.columns[arcs[c]]]
+        w, v = B.w[nodes[c]], B.v[nodes[c]]
         inside = Objective(*ends, B.entries[arcs[c]], B.scale, B.rho, w, w if B.v is B.w else v)
         own = np.unique(groups[nodes[c]], return_inverse=True)[1]
         _, first, sizes = np.unique(own, return_index=True, return_counts=True)
@@ -250,8 +246,8 @@ def _scored(B: Objective, groups: Ints) -> Floats:
     """1 for each pair of groups between which B has a term that is not 0, and otherwise 0."""
     N = int(groups.max()) + 1
     w, v = (np.asarray(sums(groups, weights, N) * B.rho > 0, bool) for weights in (B.w, B.v))
-    scored, (i, j, _) = np.outer(w, v), exact_sums(len(groups), B.rows, B.columns, B.entries)
-    scored[groups[i], groups[j]] = True
+    scored, arcs = np.outer(w, v), B.entries != 0
+    scored[groups[B.rows[arcs]], groups[B.columns[arcs]]] = True
     return np.asarray(scored | scored.T, np.float64)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphcert._support.arrays import Bools, Floats, Ints
-from graphcert.proofs.verify.arithmetic import Exact, moderate, require, sums
+from graphcert._support.arrays import Bools, Ints
+from graphcert.proofs.verify.arithmetic import moderate, require, sums
 from graphcert.proofs.verify.objective import Objective
 
 # Checking a round takes a pass over the edges.
@@ -54,8 +54,7 @@ def checked_groups(
     """
     n = len(groups)
     arcs = np.flatnonzero((_leaders(twins)[B.rows] == B.columns) & (B.rows != B.columns))
-    i, j, A = exact_sums(n, B.rows[arcs], B.columns[arcs], B.entries[arcs])
-    gains = np.asarray(B.expected(i, j) < A * B.scale, bool)
+    i, j, gains = B.rows[arcs], B.columns[arcs], _gains(B, arcs)
     pieces = np.arange(n) if together is None else _leaders(together)
     pieces[i[gains]] = j[gains]
     for _ in range(MOST_ROUNDS):
@@ -83,7 +82,8 @@ def _safe_moves(B: Objective, pieces: Ints, groups: Ints, free: Bools) -> tuple[
     links = sparse.csr_array((rough, (i, j)), shape=(n, n))
     slack = LENIENCE * np.bincount(i, np.abs(rough), n)
     hopeful = (2 * links.max(axis=1).toarray().ravel() + slack >= abs(links) @ np.ones(n))[i]
-    i, j, A = exact_sums(n, i[hopeful], j[hopeful], entries[hopeful])
+    keys, places = np.unique(i[hopeful] * np.int64(n) + j[hopeful], return_inverse=True)
+    i, j, A = keys // n, keys % n, sums(places, entries[hopeful], len(keys))
     w, v = sums(pieces, B.w, n)[i], sums(pieces, B.v, n)[i]
     expected = (w * (B.v.sum() - v) + v * (B.w.sum() - w)) * (B.rho / 2)
     group_of = np.empty(n, int)
@@ -96,18 +96,15 @@ def _safe_moves(B: Objective, pieces: Ints, groups: Ints, free: Bools) -> tuple[
 def checked_parts(B: Objective, groups: Ints, parts: Ints) -> Ints:
     """The parts, if B ≤ 0 between them. Then a cluster loses nothing by splitting along them."""
     require(not _strays(groups, parts).any(), "a group lies in two parts")
-    between = parts[B.rows] < parts[B.columns]
-    i, j, A = exact_sums(len(parts), B.rows[between], B.columns[between], B.entries[between])
-    require((B.expected(i, j) >= A * B.scale).all(), "two nodes of different parts gain by joining")
+    between = np.flatnonzero(parts[B.rows] < parts[B.columns])
+    require(not _gains(B, between).any(), "two nodes of different parts gain by joining")
     return parts
 
 
-def exact_sums(n: int, i: Ints, j: Ints, entries: Floats) -> tuple[Ints, Ints, Exact]:
-    """Each pair below n at which the entries do not add up to 0, and their sum."""
-    keys, places = np.unique(i * np.int64(n) + j, return_inverse=True)
-    values = sums(places, entries, len(keys))
-    kept = np.asarray(values != 0, bool)
-    return keys[kept] // n, keys[kept] % n, values[kept]
+def _gains(B: Objective, arcs: Ints) -> Bools:
+    """Whether B is above 0 at each of these entries of A."""
+    A = sums(np.arange(len(arcs)), B.entries[arcs], len(arcs)) * B.scale
+    return np.asarray(B.expected(B.rows[arcs], B.columns[arcs]) < A, bool)
 
 
 def components(n: int, i: Ints, j: Ints) -> Ints:
