@@ -50,7 +50,7 @@ DEEP_SHARE = 0.1
 RESTART_GAP, SINGLE_GAP, LEAST_GAP = 1e-3, 3e-5, 1e-9
 # The push away from the labels changes the objective at X by at most this share of the gap.
 PUSH_SHARE = 0.15
-# A leaf is split once a cycle has closed less than this share of its gap, for 100 nodes or fewer.
+# A leaf is split once a cycle gains less than this share of what is left, for 100 nodes or fewer.
 # In a larger problem one pair matters less, so the cuts get longer.
 SLOW_SHARE, SLOW_NODES = 0.7, 100
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.

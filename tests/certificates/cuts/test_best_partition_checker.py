@@ -89,4 +89,4 @@ def test_bad_candidates_and_evidence_are_refused():
 
 def test_a_large_component_is_refused_at_once():
     with pytest.raises(gc.TooLargeError, match="5,000 nodes"):
-        gc.solve(gc.BestPartitionProblem(named.cycle(6000)))
+        gc.solve(gc.BestPartitionProblem(named.cycle(6000)), "branch-and-cut")

@@ -53,7 +53,11 @@ def test_clusters_with_no_edge_between_them_tie_and_are_certified_all_the_same()
 @pytest.mark.parametrize(("name", "value"), [("zoo", 16948), ("ce50-30", 79), ("corr40-3", 2310)])
 def test_signed_graphs_reach_their_published_optima(name, value, real_data):
     result = gc.cluster(real_data / "signed" / f"{name}.csv.gz", model="correlation")
-    assert (result.value, result.status, verdict_on(result).optimal) == (2 * value, "certified", True)
+    assert (result.value, result.status, verdict_on(result).optimal) == (
+        2 * value,
+        "certified",
+        True,
+    )
 
 
 def test_the_optimum_is_that_of_the_integer_program():

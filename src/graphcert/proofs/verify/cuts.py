@@ -37,6 +37,7 @@ from graphcert.proofs.verify.definite import is_definite
 from graphcert.proofs.verify.objective import Objective
 from graphcert.proofs.verify.pairs import constraints
 from graphcert.proofs.verify.partition import least_step, posed
+from graphcert.proofs.verify.reader import Reader
 from graphcert.proofs.verify.reductions import (
     checked_groups,
     checked_parts,
@@ -53,15 +54,6 @@ MOST_TERMS = 1000
 # work, which is counted in entries of a matrix: a record or an edge costs as much as many.
 MOST_GROUPS, MOST_DEPTH = 5000, 10_000
 MOST_ENTRIES_PER_BYTE, ALWAYS_ENTRIES, PER_RECORD, PER_EDGE = 100, 10**9, 20_000, 100
-
-
-class Part(NamedTuple):
-    """Some nodes, with B on them, their groups from 0, and the case that holds all partitions."""
-
-    nodes: Ints
-    B: Objective
-    groups: Ints
-    root: "_Case"
 
 
 class _Case(NamedTuple):
@@ -86,29 +78,27 @@ class _Case(NamedTuple):
         return np.asarray(alike[(parted[alike] == parted[node]).all(axis=1)])
 
 
-class _Evidence:
-    """The arrays of the trees, which are read from front to back."""
+class Part(NamedTuple):
+    """Some nodes, with B on them, their groups from 0, and the case that holds all partitions."""
+
+    nodes: Ints
+    B: Objective
+    groups: Ints
+    root: _Case
+
+
+class _Evidence(Reader):
+    """The arrays of the trees, and the work that their size allows."""
 
     def __init__(self, proof: Proof) -> None:
-        self._proof, self._used = proof, dict.fromkeys(_ARRAYS, 0)
+        super().__init__(proof, _ARRAYS)
         size = sum(values.nbytes for values in proof.arrays.values())
         self._entries_left = ALWAYS_ENTRIES + MOST_ENTRIES_PER_BYTE * size
-
-    def take(self, name: str, count: int) -> Floats:
-        start = self._used[name]
-        self._used[name] += count
-        if not start <= self._used[name] <= len(self._proof.vector(name)):
-            raise InputError(f"The array {name!r} ends before the trees do.")
-        return self._proof.vector(name)[start : start + count]
 
     def charge(self, entries: int) -> None:
         self._entries_left -= entries
         if self._entries_left < 0:
             raise InputError("Its trees would take far longer to check than its size suggests.")
-
-    def require_all_used(self) -> None:
-        if any(used < len(self._proof.vector(name)) for name, used in self._used.items()):
-            raise InputError("The arrays go on after the trees have ended.")
 
 
 _ARRAYS = ("tree", "cut_sizes", "cut_nodes", "cut_coefficients", "multipliers", "Z32", "Z")
