@@ -106,6 +106,8 @@ class PartitionProblem(Problem):
         """The same problem with these constraints in place of its own."""
         if not (constraints or self.constraints):
             return self
+        if not (constraints or self.constraints):
+            return self
         made = copy.copy(self)
         vars(made).update(constraints=constraints)
         vars(made).pop("_merged", None)

@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Floats, Ints
+from graphcert.certificates.closed_form.partition import certify_partition
 from graphcert.graphs.graph import Graph
 from graphcert.problems.partition import PartitionProblem
+from graphcert.problems.points import Clusters
 from graphcert.problems.weights import likelihood_threshold
 from graphcert.solvers.leiden.evolution import Evolution
 from graphcert.solvers.leiden.objective import Objective
@@ -41,6 +43,8 @@ from graphcert.solvers.selection.ladder import (
 NEAR_TIE = 0.8
 # How far from the default the ladder may reach, and how far below it fresh runs are made.
 MOST_RUNGS, FRESH_RUNGS = 30 * RUNGS_PER_OCTAVE, 10 * RUNGS_PER_OCTAVE
+# Up to this size the closed form, which may show that no search can gain, costs less than one.
+QUICK_PROOF_NODES = 500
 
 
 class Candidate(NamedTuple):
@@ -171,6 +175,10 @@ class ResolutionSearch:
         if not (work := self.budget.final_work(self.leiden)):
             return False
         best = self.best_at(resolution).partition
+        if self.n_clusters is None and len(best.labels) <= QUICK_PROOF_NODES:
+            problem = PartitionProblem.like(self.base, resolution=resolution)
+            if certify_partition(problem, Clusters(best.labels), seed).holds:
+                return False
         evolution = Evolution(self.leiden, self.penalty(resolution), best, seed, self.n_clusters)
         try:
             evolution.advance(work, until_settled=True)

@@ -74,6 +74,7 @@ def arcs_of(
         i, j, values, one_way = (column[i != j] for column in (i, j, values, one_way))
     if zeros := int(np.count_nonzero(values == 0)):
         notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
+        i, j, values, one_way = (column[values != 0] for column in (i, j, values, one_way))
     back = ~one_way
     i, j, values = np.append(i, j[back]), np.append(j, i[back]), np.append(values, values[back])
     arcs, repeats = _added_up(n, i, j, values)
@@ -125,29 +126,36 @@ def _weighted(n: int, i: Ints, j: Ints, weights: Floats, notes: list[str]) -> Sp
     if repeats:
         notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
     back = arcs.T.tocsr()
-    adjacency = arcs + back
-    # Opposite weights that cancel leave no entry, and are counted twice here.
-    if arcs.nnz > adjacency.nnz // 2:
+    listed_twice = np.array_equal(arcs.indptr, back.indptr)
+    if listed_twice := listed_twice and np.array_equal(arcs.indices, back.indices):
+        mutual, returning = arcs, back.data
+    else:
+        adjacency = arcs + back
+        if adjacency.nnz == 2 * arcs.nnz:
+            return _finite(adjacency)
         mutual = arcs.multiply(back.astype(bool)).tocsr()
-        there, returning = mutual.data, mutual.T.tocsr().data
-        both = counted(mutual.nnz // 2, "edge")
-        if np.allclose(there, returning, rtol=ROUNDING, atol=0):
-            notes.append(Simplification(f"Counted once {both} listed alike in both directions."))
-            one_way = arcs - mutual
-            adjacency = one_way + one_way.T.tocsr() + mutual.maximum(mutual.T)
-        else:
-            notes.append(Simplification(f"Added up the weights of the two directions of {both}."))
-    return _finite(adjacency)
+        returning = mutual.T.tocsr().data
+    both = counted(mutual.nnz // 2, "edge")
+    if not np.allclose(mutual.data, returning, rtol=ROUNDING, atol=0):
+        notes.append(Simplification(f"Added up the weights of the two directions of {both}."))
+        return _finite(arcs + back)
+    if mutual.nnz:
+        notes.append(Simplification(f"Counted once {both} listed alike in both directions."))
+    if listed_twice:
+        arcs.data = np.maximum(arcs.data, returning)
+        return _finite(arcs)
+    one_way = arcs - mutual
+    return _finite(one_way + one_way.T.tocsr() + mutual.maximum(mutual.T))
 
 
 def _added_up(n: int, i: Ints, j: Ints, weights: Floats) -> tuple[Sparse, int]:
-    """The matrix of the arcs, with no stored 0, and how many of them repeat another."""
+    """The matrix of the arcs, without those that cancel, and how many of them repeat another."""
     arcs = sparse.csr_array((weights, (i, j)), shape=(n, n))
     if repeats := len(i) - arcs.nnz:
         # Summed in sorted order, the rounding does not depend on the order of the rows.
         order = np.argsort(weights)
         arcs = sparse.csr_array((weights[order], (i[order], j[order])), shape=(n, n))
-    arcs.eliminate_zeros()
+        arcs.eliminate_zeros()
     return arcs, repeats
 
 

@@ -118,18 +118,16 @@ def cluster(
         request.check_solver("partition")
     graph = as_graph(graph)
     known = {} if fixed is None else known_labels(graph, fixed, "the fixed labels")
-    request = replace(
-        request,
-        constraints=constraints_on(graph, must_link, cannot_link, known or None),
-        start=None if start is None else _start(graph, start),
-    )
+    if constraints := constraints_on(graph, must_link, cannot_link, known or None):
+        request = replace(request, constraints=constraints)
+    if start is not None:
+        request = replace(request, start=_start(graph, start))
     run = _cluster_nuclear if program == "nuclear" else cluster_as_requested
     if not known:
         return run(graph, request)
     return finished(lambda: run(graph, request), lambda result: replace(result, fixed=known))
 
 
-@one_blas_thread
 def cluster_as_requested(graph: Graph, request: Request) -> ClusterResult:
     """`cluster` under the partition models, once its arguments have been read."""
     valid_model(graph, request.model)
@@ -173,7 +171,7 @@ def _select_and_prove(graph: Graph, request: Request) -> tuple[Choice, Prover]:
     if request.bound:
         # Half of a time limit is kept for the bound.
         searching = replace(request, deadline=request.deadline.share(1 / 2))
-        budgets = search_budgets(graph)
+        budgets = search_budgets(graph, cuts=request.cuts and request.solver is None)
     else:
         # The planted model is worth trying only for its proofs.
         searching = replace(request, model=valid_model(graph, request.model))

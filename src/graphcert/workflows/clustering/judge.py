@@ -19,6 +19,8 @@ from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.solvers.driver import Callback
 from graphcert.solvers.leiden import Objective, search
+from graphcert.solvers.leiden.runs import Leiden
+from graphcert.solvers.selection.budget import search_budgets
 from graphcert.solvers.selection.resolution_search import fitted_problems
 from graphcert.workflows.clustering.answer import Answer, result_fields
 from graphcert.workflows.clustering.ordering import in_structural_order
@@ -156,18 +158,23 @@ def _challenged(problem: PartitionProblem, clusters: Clusters, request: Request)
     try:
         if closed_form and prover.try_closed_form():
             return prover
-        objective = Objective.of(problem)
-        found = search(objective, request.seed, start=clusters.labels, deadline=request.deadline)
+        objective, seed, deadline = Objective.of(problem), request.seed, request.deadline
+        leiden = Leiden.of(objective, seed, deadline)
+        restarts = max(search_budgets(problem.graph)[-1].restarts, 1)
+        found = leiden.search(problem.penalty, leiden.partition(clusters.labels), restarts).labels
         if prover.offer(Clusters(found)):
             if closed_form and prover.try_closed_form():
                 return prover
         elif closed_form and may_fit:
             for fitted in fitted_problems(problem.graph, clusters.labels):
-                other = Prover(
-                    fitted.under(problem.constraints), clusters, request, fitted.objective(clusters)
-                )
+                value = fitted.objective(clusters)
+                other = Prover(fitted.under(problem.constraints), clusters, request, value)
                 if other.try_closed_form():
                     return other
+        # Annealing takes several times as long as all of the above.
+        found = search(objective, seed, start=found, deadline=deadline)
+        if prover.offer(Clusters(found)) and closed_form and prover.try_closed_form():
+            return prover
         if request.bound and not request.deadline.has_passed():
             prover.bound()
     except KeyboardInterrupt:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graphcert._support.arrays import Floats, frozen
+from graphcert._support.blas import one_blas_thread
 from graphcert._support.deadline import Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.figures import at_least, at_most
@@ -217,6 +218,7 @@ class ClusterResult(Result):
 
         return pandas.DataFrame(self._rows, columns=ClusterRow._fields)
 
+    @one_blas_thread
     def at(
         self, resolution: float, *, bound: bool | None = None, time_limit: float | None = None
     ) -> "ClusterResult":
