@@ -20,7 +20,7 @@ from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.solver import ForestSearch, first_labels
 from graphcert.solvers.cuts.work import Budget, check_work
-from graphcert.solvers.flows.scale import scale_of
+from graphcert.solvers.flows.scale import Scale, scale_of
 from graphcert.solvers.flows.solver import Flows
 from graphcert.solvers.race import Method, Race, rounds, shares_of
 from graphcert.solvers.spectral.solver import Spectral
@@ -42,14 +42,17 @@ CUTS_SHARE, CHECKS_TO_CLOSE = 0.1, 20
 CACHED_NODES = 30_000
 
 
-def piecewise(problem: BestPartitionProblem, goal: Goal, work: float | None = None) -> Steps:
+def piecewise(
+    problem: BestPartitionProblem, goal: Goal, work: float | None = None, to_beat: float = math.inf
+) -> Steps:
     """Small parts go to branch and cut. On each large one, flows and the spectral bound compete.
 
     Args:
         work: End after about so many seconds' worth of work, counted without a clock. The default
             is the time limit, or else from 2.5 to 7.5, and more for graphs of over 10⁵ nodes.
+        to_beat: A bound that is known already. By default no work goes where it would not gain.
     """
-    return _bounds(problem, goal, work, "all")
+    return _bounds(problem, goal, work, "all", to_beat)
 
 
 def flows(problem: BestPartitionProblem, goal: Goal, work: float | None = None) -> Steps:
@@ -62,16 +65,30 @@ def spectral(problem: BestPartitionProblem, goal: Goal, work: float | None = Non
     return _bounds(problem, goal, work, "spectral")
 
 
-def _bounds(problem: BestPartitionProblem, goal: Goal, work: float | None, use: Use) -> Steps:
+def _bounds(
+    problem: BestPartitionProblem,
+    goal: Goal,
+    work: float | None,
+    use: Use,
+    to_beat: float = math.inf,
+) -> Steps:
     clusters, reduction = allowed_partition(problem, first_labels(problem, goal)), reduced(problem)
     allowed, enough = _work(problem, goal, work)
     budget = Budget(allowed, goal.deadline)
     piece_of = _pieces(reduction, clusters.labels, CUTS_SHARE * budget.left * (use == "all"))
     forest = Forest(problem, _nearby_first(problem, clusters), piece_of >= 0, reduction)
     pieces, races = pieces_of(forest, piece_of), []
+    known_gap = to_beat - problem.objective(clusters)
     for piece, share in zip(pieces, shares_of(pieces).tolist(), strict=True):
-        labels, plenty = piece.on_groups(clusters.labels), enough and share * enough
-        races.append(_race(piece, labels, use, share * budget.left, plenty, budget, goal))
+        labels, horizon = piece.on_groups(clusters.labels), share * budget.left
+        score, plenty = piece.score(labels), enough and share * enough
+        methods: list[Method] = []
+        scale = None if use == "spectral" else scale_of(piece, score, goal.seed)
+        if scale is not None:
+            methods.append(Flows(piece, scale, plenty or horizon, budget, goal.seed))
+        if use == "spectral" or (use == "all" and _suits_spectral(piece, scale)):
+            methods.append(Spectral(piece, labels, horizon, budget, goal))
+        races.append(Race(piece, score, methods, horizon, plenty, known_gap))
 
     def report() -> Bracket:
         return bracket(forest, piece_of, [race.best for race in races], clusters)
@@ -101,26 +118,9 @@ def _work(
     return max(size, LEAST_WORK_IF_WIDE), max(size, LEAST_WORK)
 
 
-def _race(
-    piece: Piece,
-    labels: Ints,
-    use: Use,
-    horizon: float,
-    enough: float | None,
-    budget: Budget,
-    goal: Goal,
-) -> Race:
-    score, wide = piece.score(labels), False
-    methods: list[Method] = []
-    # A flow needs edges to carry it, and pairs that cost something to keep together.
-    demand = piece.penalty and piece.out_weights.any() and piece.in_weights.any()
-    if use != "spectral" and len(piece.positive.first) and demand:
-        scale = scale_of(piece, score, goal.seed)
-        methods.append(Flows(piece, scale, enough or horizon, budget, goal.seed))
-        wide = scale.radius > SPECTRAL_RADIUS and not len(piece.negative.first)
-    if use == "spectral" or (use == "all" and not wide):
-        methods.append(Spectral(piece, labels, horizon, budget, goal))
-    return Race(piece, score, methods, horizon, enough)
+def _suits_spectral(piece: Piece, scale: Scale | None) -> bool:
+    """Flows take no account of negative edges, so those call for it whatever the radius."""
+    return scale is None or scale.radius <= SPECTRAL_RADIUS or len(piece.negative.first) > 0
 
 
 def _pieces(reduction: Reduction, labels: Ints, cuts_work: float) -> Ints:

@@ -19,7 +19,7 @@ DECAY = 0.6
 # Without a time limit, a gap is narrow below this share of the score and that of what is at stake.
 NARROW, NARROW_AT_STAKE = 0.02, 0.5
 # Nor is more work done then if all of it would take less than this share off the gap.
-LEAST_GAIN = 0.02
+LEAST_GAIN = 0.05
 
 
 class Method(Protocol):
@@ -67,6 +67,7 @@ class Race:
         score: That of good clusters of the piece.
         horizon: The work that the piece can expect.
         enough: The work after which a narrow gap ends the race, if it need not use up the budget.
+        known_gap: One that is proved already by other means, and so is the one to beat.
 
     Attributes:
         best: The best bound so far.
@@ -79,30 +80,36 @@ class Race:
         methods: Sequence[Method],
         horizon: float,
         enough: float | None,
+        known_gap: float = math.inf,
     ) -> None:
         self.piece, self.best = piece, piece.trivial_bound()
         self._score, self._horizon, self._enough = score, horizon, enough
+        self._known_gap = known_gap
         self._stake, self._runners = piece.ceiling - score, list(map(Runner, methods))
 
     @property
     def gap(self) -> float:
-        return self.best.upper - self._score
+        return min(self.best.upper - self._score, self._known_gap)
 
     @property
     def is_closed(self) -> bool:
         """Whether the bound meets the score, up to rounding."""
-        return self.gap <= 16 * self.piece.rounding + 1e-7 * self._stake
+        return self.best.upper - self._score <= 16 * self.piece.rounding + 1e-7 * self._stake
 
     def offer(self, work: float) -> Offer | None:
         """What the piece would do with up to so much work, if anything."""
-        narrow = min(NARROW * abs(self._score), NARROW_AT_STAKE * self._stake)
+        narrow, runners = (
+            min(NARROW * abs(self._score), NARROW_AT_STAKE * self._stake),
+            self._runners,
+        )
         if self._enough is not None and self.gap < narrow:
-            work = min(work, self._enough - sum(runner.spent for runner in self._runners))
-        able = [r for r in self._runners if not r.gave_up and r.method.least_work < work]
+            work = min(work, self._enough - sum(runner.spent for runner in runners))
+            runners = [runner for runner in runners if runner.history] or runners
+        able = [r for r in runners if not r.gave_up and r.method.least_work < work]
         if self.is_closed or not able:
             return None
         runner = min(able, key=lambda runner: runner.forecast(work))
-        gain = self.best.upper - max(runner.forecast(work), self._score)
+        gain = self.gap - max(runner.forecast(work) - self._score, 0)
         if self._enough is not None and gain < LEAST_GAIN * self.gap:
             return None
         return Offer(gain / work, runner, work)
@@ -110,8 +117,7 @@ class Race:
     def run(self, runner: Runner, work: float, budget: Budget) -> None:
         """One round, which takes all of the work if that would not pay for two more."""
         size = max(runner.spent, FIRST_SHARE * self._horizon, runner.method.least_work)
-        rivals = any(not r.gave_up and len(r.history) < 2 for r in self._runners if r is not runner)
-        before, last = budget.spent, work < 2.5 * size and not rivals
+        before, last = budget.spent, work < 2.5 * size
         bound = runner.method.improve(work if last else min(size, work))
         runner.spent += budget.spent - before
         runner.gave_up = bound is None

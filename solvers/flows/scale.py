@@ -24,10 +24,15 @@ class Scale(NamedTuple):
     arcs: float
 
 
-def scale_of(piece: Piece, score: float, seed: int) -> Scale:
-    """Grow balls round random nodes until sending to them would prove most of what is at stake."""
-    network = network_of(piece)
+def scale_of(piece: Piece, score: float, seed: int) -> Scale | None:
+    """Grow balls round random nodes until sending to them would prove most of what is at stake.
+
+    There is no flow without edges to carry it, and pairs that cost something to keep together.
+    """
     demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
+    if demand == 0 or not len(piece.positive.first):
+        return None
+    network = network_of(piece)
     mass = FIRST_BALL * (piece.ceiling - score) / demand * network.sinks.sum()
     shares = np.cumsum(network.sources) / max(network.sources.sum(), 1)
     roots = np.searchsorted(shares[:-1], np.random.default_rng(seed).random(SAMPLES))

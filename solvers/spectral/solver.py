@@ -24,7 +24,7 @@ STEP, MOMENTUM = 0.7, 0.85
 WANTED_STEPS = 260
 LEAST_RANK, MAX_RANK, MAX_ENTRIES = 16, 256, 50_000_000
 PATHS_PER_EDGE, MAX_PATHS, MAX_BLOCKS = 10, 4_000_000, 1500
-FIRST_STEPS, FEWEST_STEPS, FIRST_POLISH, EXTRA_RANK = 32, 16, 10, 16
+FIRST_STEPS, FEWEST_STEPS, FIRST_POLISH, EXTRA_RANK = 24, 16, 10, 16
 COARSEST_ACCURACY, FINEST_ACCURACY = 0.02, 2e-4
 
 
@@ -57,9 +57,12 @@ class Spectral:
         if not self._steps:
             self._begin()
         budget, end = self._budget, self._budget.spent + work
+        # The first paths make the steps dearer, but a bound from before them would mislead.
+        earliest = max(self._steps + FEWEST_STEPS, FIRST_STEPS)
         while True:
             self._step()
-            if min(end - budget.spent, budget.left / 1.1) < self._closing_work():
+            left = end - budget.spent if self._steps >= earliest else math.inf
+            if min(left, budget.left / 1.1) < self._closing_work():
                 return self._proved(self._polished_dual())
 
     def _dimensions(self, step_work: float) -> tuple[int, int, int]:

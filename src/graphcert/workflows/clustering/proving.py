@@ -9,6 +9,8 @@ import math
 import time
 from typing import Any
 
+import numpy as np
+
 from graphcert._support.deadline import Deadline
 from graphcert._support.errors import TooLargeError
 from graphcert._support.interrupts import finished
@@ -31,8 +33,12 @@ DEFAULT_WORK = 10.0
 CUTS_HEADROOM = 4
 # Above so many nodes, the other bounds get this much work after cuts that have not closed.
 FEW_NODES, SHORT_TURN = 400, 1.5
-# Beyond the reach of cuts, the labels get this share of a time limit, or this work without an end.
-SEARCH_SHARE, MAX_SEARCH_WORK = 0.2, 600.0
+# Beyond the reach of cuts, the bound gets this share of a time limit. The search for labels gets
+# the rest, or so much work if the limit is infinite.
+BOUND_SHARE, MAX_SEARCH_WORK = 0.88, 600.0
+# Where more than the first share of the nodes have an edge to another cluster, the tightening gets
+# the second share of the time. A gap below the third share of what is at stake is then plenty.
+MIXED, TIGHTENING_SHARE, PLENTY = 0.25, 0.25, 0.05
 # Only a proof that the labels are exactly optimal gives a gap this small.
 CLOSED = 1e-300
 TINY_GAP = 1e-8
@@ -129,35 +135,53 @@ class Prover:
         # Loads the kernels, which a run that the closed form settles is spared.
         from graphcert.solvers.cuts.work import is_within_reach
 
-        deadline, count = self.request.deadline, self.request.n_clusters
-        problem = BestPartitionProblem.like(self.problem, max_clusters=count)
+        deadline = self.request.deadline
+        problem = BestPartitionProblem.like(self.problem, max_clusters=self.request.n_clusters)
         work = None if deadline.is_set else DEFAULT_WORK
-        seconds, pieces_work = work or deadline.seconds_left, None
-        if is_within_reach(problem, seconds / CUTS_HEADROOM):
-            # Where cuts take long to converge, a short turn of the other bounds may do better.
-            sure = problem.graph.n_nodes <= FEW_NODES
-            turn = 0 if sure else min(SHORT_TURN, seconds / 8)
-            if self._solve_best(
-                problem, "branch-and-cut", deadline.share(1 - turn / seconds), work=work
-            ):
-                if sure or not self._may_go_on():
-                    return
-                pieces_work = turn
-        if deadline.is_set and pieces_work is None:
-            self._search(deadline.share(SEARCH_SHARE))
-        problem = BestPartitionProblem.like(self.problem, max_clusters=None)
-        self._solve_best(problem, "piecewise", deadline, work=pieces_work)
+        seconds = work or deadline.seconds_left
+        # Where cuts are slow to converge, a short turn of the other bounds may do better.
+        turn = min(SHORT_TURN, seconds / 8) * (problem.graph.n_nodes > FEW_NODES)
+        own = deadline.share(1 - turn / seconds) if turn else deadline
+        within_reach = is_within_reach(problem, seconds / CUTS_HEADROOM)
+        if not (within_reach and self._solve_best(problem, "branch-and-cut", own, work=work)):
+            self._bound_a_large_graph()
+        elif turn and self._may_go_on():
+            self._solve_piecewise(deadline, work=turn)
+
+    def _bound_a_large_graph(self) -> None:
+        deadline = self.request.deadline
+        if _boundary_share(self.problem, self.answer.clusters) > MIXED:
+            # The clusters' own multiplier is quick, and on planted clusters it is the best one.
+            options = {"rounds": 3 if deadline.is_set else 1, "full_multiplier": False, "tol": TOL}
+            own = deadline.share(TIGHTENING_SHARE)
+            finished(lambda: self._solve(self.problem, "low-rank", own, **options), self._keep)
+            _, value, solution, _ = self.answer
+            assert solution is not None
+            plenty = solution.bound - value < PLENTY * (self.problem.ceiling - value)
+            if not self._may_go_on() or (plenty and not deadline.is_set):
+                return
+        self._solve_piecewise(deadline.share(BOUND_SHARE))
+        if deadline.is_set and self._may_go_on():
+            self._search(deadline)
+
+    def _solve_piecewise(self, deadline: Deadline, work: float | None = None) -> None:
+        problem, known = (
+            BestPartitionProblem.like(self.problem, max_clusters=None),
+            self.answer.solution,
+        )
+        to_beat = math.inf if known is None else known.bound
+        self._solve_best(problem, "piecewise", deadline, work=work, to_beat=to_beat)
 
     def _search(self, deadline: Deadline) -> None:
-        """Look for better labels until the deadline, or until more runs seem to be of no use."""
+        """Look for better labels for the rest of the time."""
         objective, labels = Objective.of(self.problem), self.answer.clusters.labels
         search = Evolution.of(
             objective, labels, self.request.seed + 1, deadline, self.request.n_clusters
         )
         most = MAX_SEARCH_WORK if deadline.seconds_left == math.inf else math.inf
         try:
-            while search.work < most and not (search.settled or deadline.has_passed()):
-                search.advance(1.0, until_settled=True)
+            while search.work < most and search.unit and not deadline.has_passed():
+                search.advance(1.0)
         finally:
             self.offer(Clusters(search.best.labels))
 
@@ -255,6 +279,13 @@ def _is_connected(problem: BestPartitionProblem, clusters: Clusters) -> bool:
         return True
     pieces = Leiden.of(Objective.of(problem)).partition(clusters.labels)
     return pieces.n_clusters == len(clusters.sizes)
+
+
+def _boundary_share(problem: PartitionProblem, clusters: Clusters) -> float:
+    """The share of the nodes that have an edge to another cluster."""
+    A, z = problem.adjacency, clusters.labels
+    tails = np.repeat(np.arange(len(z), dtype=np.int32), np.diff(A.indptr))
+    return np.count_nonzero(np.bincount(tails[z[tails] != z[A.indices]])) / len(z)
 
 
 def _default_budget(solver: str, n: int) -> dict[str, Any]:
