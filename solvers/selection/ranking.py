@@ -39,6 +39,9 @@ from graphcert.solvers.selection.stability import Comparison
 STABILITY_POWER, VOTE_POWER = 4, 2
 # Levels with less than this share of the best merit would hardly count, and do not vote.
 LEAST_VOTING = 0.25
+# Another seed moves one level's agreement against another's by a few percent. So levels with this
+# share of the most are tied, and their merit decides.
+TIED_AGREEMENT = 0.97
 # Where blocks fit, a coarser level outranks them only if it is this stable: the same for about
 # three octaves.
 OUTRANKING = 0.95
@@ -104,7 +107,8 @@ def rank_levels(search: ResolutionSearch, including: float | None = None) -> Ran
     elif not blocks_fit and merit[best] > 0:
         shares = np.multiply(merit, supported) / merit[best]
         agreement = comparison.agreements((shares > LEAST_VOTING) * shares**VOTE_POWER).tolist()
-        best = max(places, key=lambda k: (agreement[k], merit[k]))
+        enough = TIED_AGREEMENT * max(agreement)
+        best = max(places, key=lambda k: (agreement[k] >= enough, merit[k]))
     return Ranking(resolutions, candidates, stability, merit, supported, finest, blocks_fit, best)
 
 
