@@ -23,6 +23,7 @@ from timing import DATA, print_table, timed
 
 import graphcert as gc
 from graphcert.problems.planted import planted_partition
+from graphcert.solvers.leiden import Evolution, Objective
 from graphcert.workflows.clustering.proving import Prover
 
 TUNING = ("power", "mesh_4elt", "astro_ph")
@@ -108,7 +109,8 @@ def default_labels(graph, **options):
     """The default's search without its bound, and the CPU time that it took."""
     with mock.patch.object(Prover, "bound"):
         started = time.process_time()
-        return gc.cluster(graph, **options), time.process_time() - started
+        # Before branch and cut, the search of a small graph would be cut short.
+        return gc.cluster(graph, program="psd", **options), time.process_time() - started
 
 
 def as_igraph(graph):
@@ -124,7 +126,10 @@ def best_rows():
         figures = [float(row["modularity"]), min(values), max(values)]
         figures.append(max(run.modularity for run in leiden))
         if name in LARGE:
-            figures.append(gc.cluster(graph, resolution=1, bound=False, time_limit=5).modularity)
+            problem, labels = results[0][0].problem, results[0][0].clusters.labels
+            evolution = Evolution.of(Objective.of(problem), labels, seed=3)
+            evolution.advance(5.0)
+            figures.append(evolution.best.value(problem.penalty) / problem.total_weight)
         seconds = statistics.mean(seconds for _, seconds in results)
         yield [name + "*" * (name in TUNING), f"{seconds:.2f}", *(f"{q:.6f}" for q in figures)]
 
@@ -162,7 +167,10 @@ TABLES = {
         "Graph|Edges|ms|Modularity|NetworKit|Its gain|One iteration|Its gain|Choosing, ms",
     ),
     "planted": (planted_rows, "Sizes|Status|Seconds|NetworKit|Ratio"),
-    "best": (best_rows, "Graph|CPU seconds|Best known|Worst of 3|Best of 3|Ten Leiden runs|In 5 s"),
+    "best": (
+        best_rows,
+        "Graph|CPU seconds|Best known|Worst of 3|Best of 3|Ten Leiden runs|5 s more",
+    ),
     "signed": (signed_rows, "Instances|Number|Runs that hit|Median seconds|Most|Missed"),
     "million": (million_rows, "Graph|CPU seconds|At resolution 1|igraph|Modularity|igraph's"),
 }

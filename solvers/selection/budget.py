@@ -1,4 +1,4 @@
-"""How hard to search for labels. Budgets count passes, so no result depends on a clock."""
+"""How hard to search for labels. Budgets count work, so only a time limit reads a clock."""
 
 import math
 from typing import NamedTuple
@@ -11,9 +11,9 @@ from graphcert.solvers.leiden.runs import Leiden
 SMALL_EDGES = 25_000
 # Restarts × (arcs + nodes) that a thorough search may spend, and the limits on its restarts.
 RESTART_WORK, FEWEST_RESTARTS, MOST_RESTARTS = 2_000_000, 4, 24
-# On so few nodes, branch and cut finds the best labels itself, and often in less time than an
-# `Evolution` takes to settle. So the one before it gets only this much work.
-FEW_NODES, BRIEF_WORK = 200, 0.003
+# On small graphs branch and cut finds the best labels itself, often sooner than an `Evolution`
+# settles. So up to each of these numbers of nodes, the one before it gets only so much work.
+WORK_BEFORE_CUTS = {200: 0.003, 600: 0.2, 2000: 0.6}
 # Under a time limit, an `Evolution` may work for this share of what is left to the search. The rest
 # narrows the gap more if it goes to the bound.
 TIME_SHARE = 0.25
@@ -29,7 +29,7 @@ class SearchBudget(NamedTuple):
         passes: Leiden passes at each resolution, after the first Louvain pass.
         restarts: Fresh runs at the chosen resolution.
         evolves: Whether an `Evolution` follows at the chosen resolution.
-        brief: Whether it is cut short, unless there is a time limit.
+        most_work: A limit on its work, where there is no time limit.
         to_deadline: Whether the search may use all of a time limit, as no bound follows it.
     """
 
@@ -38,7 +38,7 @@ class SearchBudget(NamedTuple):
     passes: int
     restarts: int
     evolves: bool = False
-    brief: bool = False
+    most_work: float = math.inf
     to_deadline: bool = False
 
     @property
@@ -55,7 +55,7 @@ class SearchBudget(NamedTuple):
             return 0.0
         if seconds < math.inf:
             return max(default_work(leiden), TIME_SHARE * seconds)
-        return BRIEF_WORK if self.brief else default_work(leiden)
+        return min(default_work(leiden), self.most_work)
 
 
 # One run, and the resolution that it suggests: enough for clusters that the closed form can prove.
@@ -84,6 +84,7 @@ def search_budgets(graph: Graph, *, cuts: bool = False) -> list[SearchBudget]:
     if restarts < FEWEST_RESTARTS:
         return [SKETCH, QUICK, QUICK._replace(passes=1, evolves=True)]
     thorough = SearchBudget(step=1, patience=3, passes=3, restarts=restarts, evolves=True)
-    if cuts and graph.n_nodes <= FEW_NODES:
-        return [thorough._replace(brief=True)]
+    if cuts:
+        limits = [work for nodes, work in WORK_BEFORE_CUTS.items() if graph.n_nodes <= nodes]
+        thorough = thorough._replace(most_work=min(limits, default=math.inf))
     return [thorough] if graph.n_edges <= SMALL_EDGES else [SKETCH, thorough]
