@@ -1,5 +1,6 @@
 """The maps, cluster shapes and kinds of noise on which the scan is tuned and measured."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,17 +12,28 @@ from scipy.special import xlogy
 from timing import DATA
 
 import graphcert as gc
+from graphcert.graphs.graph import Graph
 
 FOLDER = DATA / "hotspots"
+COUNTIES = "us_county_vehicle_deaths"
 # A planted cluster has this log likelihood ratio on average, as in the published benchmark.
 STRENGTH = 14.5
 
 
+def with_coordinates(graph, coordinates):
+    return replace(graph, attributes=dict(zip("xy", map(tuple, coordinates.T), strict=True)))
+
+
 class Study:
-    """A graph with its coordinates and population, and a total of cases to deal out."""
+    """A graph with its coordinates and population, and a total of cases to deal out.
+
+    `graph` has the coordinates as attributes, and `bare` has none.
+    """
 
     def __init__(self, graph, coordinates, population, cases):
-        self.graph, self.coordinates, self.cases = graph, coordinates, cases
+        self.coordinates, self.cases = np.asarray(coordinates, float), cases
+        self.bare = Graph(graph.adjacency, graph.nodes)
+        self.graph = with_coordinates(self.bare, self.coordinates)
         self.population = np.asarray(population, float)
         self.shares = self.population / self.population.sum()
         self.circles = CircularScan(coordinates, self.population)
@@ -34,10 +46,12 @@ class Study:
         """Maps with each of these sets of rows at the risk that gives it STRENGTH."""
         weights = self.population.copy()
         for rows in clusters:
-            weights[rows] *= self._risk(self.shares[rows].sum())
+            weights[rows] *= self.risk(rows)
         return generator.multinomial(times * self.cases, weights / weights.sum(), count) * 1.0
 
-    def _risk(self, share):
+    def risk(self, rows):
+        share = self.shares[rows].sum()
+
         def llr(inside):
             rest = self.cases - inside
             return xlogy(inside, inside / share) + xlogy(rest, rest / (1 - share))
@@ -159,19 +173,34 @@ def pennsylvania(cases):
     graph = gc.read_graph(FOLDER / "pennsylvania_lung_cancer" / "counties.geojson")
     strata = pl.read_csv(FOLDER / "pennsylvania_lung_cancer" / "strata.csv")
     people = dict(strata.group_by("county").agg(pl.col("population").sum()).rows())
-    return Study(graph, graph.points, [people[node] for node in graph.nodes], cases)
+    return Study(graph, graph.centres, [people[node] for node in graph.nodes], cases)
 
 
 def tuning_maps():
     return {
         "Northeast": from_tables("northeast_breast_cancer", 600),
         "Scotland": from_tables("scotland_lip_cancer", 536, "expected"),
+        "Wisconsin": from_tables(COUNTIES, 2000, states=["55"]),
+        "Kentucky and Tennessee": from_tables(COUNTIES, 6000, states=["21", "47"]),
+    }
+
+
+def small_maps(tuning):
+    """States with few counties, on which only false alarms are counted."""
+    states = {"New Jersey": ("34", 1200), "Oregon": ("41", 600)}
+    if tuning:
+        states = {"Maryland": ("24", 800), "Utah": ("49", 1500)}
+        states |= {"South Carolina": ("45", 4000), "Washington": ("53", 300)}
+    return {
+        name: from_tables(COUNTIES, cases, states=[code]) for name, (code, cases) in states.items()
     }
 
 
 def reported_maps():
     return {
         "New York tracts": from_tables("new_york_leukemia", 552),
-        "Ohio and Indiana": from_tables("us_county_vehicle_deaths", 5000, states=["18", "39"]),
+        "Ohio and Indiana": from_tables(COUNTIES, 5000, states=["18", "39"]),
         "Pennsylvania": pennsylvania(2000),
+        "Georgia": from_tables(COUNTIES, 1500, states=["13"]),
+        "Great Plains": from_tables(COUNTIES, 20_000, states=["19", "20", "29", "31", "40"]),
     }

@@ -2,7 +2,7 @@
 
 Name the parts to run, or none for all. The constants were chosen on the maps and shapes that
 `--tuning` shows; the default tables use other maps and other irregular shapes. All methods get the
-same draws, and one long run of replicates gives each its critical value on a map.
+same draws and the coordinates. One long run of replicates gives each its critical value on a map.
 """
 
 import sys
@@ -11,7 +11,15 @@ from functools import cache, partial
 
 import numpy as np
 from circular_scan import circular_scan
-from hotspot_models import NOISES, load, reported_maps, tuning_maps
+from hotspot_models import (
+    FOLDER,
+    NOISES,
+    load,
+    reported_maps,
+    small_maps,
+    tuning_maps,
+    with_coordinates,
+)
 from timing import print_table
 
 import graphcert as gc
@@ -25,43 +33,52 @@ IRREGULAR = ("blob", "walk") if TUNING else ("ellipse", "branches")
 MAPS = tuning_maps() if TUNING else reported_maps()
 
 
-def classical_statistics(study, maps, family="trees"):
+def classical_statistics(study, maps, family="trees", bare=False):
     """In batches, as for replicates."""
-    model = Poisson(maps[0], study.population)
-    search, rows = preparation.prepare(study.graph, model, family=family)
+    model, points = Poisson(maps[0], study.population), None if bare else study.coordinates
+    search, rows = preparation.prepare(study.graph, model, points=points, family=family)
     return search.sides()[0].values(maps[:, rows])
 
 
 @cache
-def critical_values(study):
-    """Ours and the circular scan's."""
+def critical_value(study, method="ours"):
     null = study.draw(np.random.default_rng(0), NULL_DRAWS)
-    statistics = classical_statistics(study, null), study.circles.statistics(null)
-    return np.quantile(statistics, 1 - LEVEL, axis=1)
+    if method == "circles":
+        return np.quantile(study.circles.statistics(null), 1 - LEVEL)
+    return np.quantile(classical_statistics(study, null, bare=method == "bare"), 1 - LEVEL)
 
 
-def clusters(study, cases, most=1, **options):
-    options |= {"replicates": 0, "max_clusters": most}
-    return gc.scan(study.graph, cases=cases, expected=study.population, **options).clusters
+def clusters(study, cases, most=1, bare=False, **options):
+    """Each cluster's rows, and whether it is significant."""
+    options |= {"replicates": 0, "max_clusters": most, "expected": study.population}
+    found = gc.scan(study.bare if bare else study.graph, cases=cases, **options).clusters
+    critical = critical_value(study, "bare" if bare else "ours")
+    return [(each.positions, each.statistic > critical) for each in found]
+
+
+def difference(ours, theirs):
+    """The mean of paired differences, with its standard error."""
+    each = np.subtract(ours, theirs, dtype=float)
+    return f"{each.mean():+.3f} ± {each.std() / len(each) ** 0.5:.3f}"
 
 
 def f1(found, truth):
     return 2 * len(np.intersect1d(found, truth)) / (len(found) + len(truth))
 
 
-def alarms(draws=400):
+def alarms(draws=600):
     def row(name, study):
-        generator, critical = np.random.default_rng(1), critical_values(study)[0]
+        generator, critical = np.random.default_rng(21), critical_value(study)
         E, cells = study.cases * study.shares, []
         for noise in NOISES.values():
             maps = np.array([noise(E, generator) for _ in range(draws)], float)
-            default = np.mean([clusters(study, x)[0].statistic > critical for x in maps])
+            default = np.mean([clusters(study, x)[0][1] for x in maps])
             plain = np.mean([classical_statistics(study, x[None]) > critical for x in maps[:100]])
             cells.append(f"{default:.3f} ({plain:.2f})")
         return [name, *cells]
 
     print(f"\nFalse alarms in {draws} maps by default (and in 100 with dispersion=1).")
-    print_table(["Map", *NOISES], (row(*each) for each in MAPS.items()))
+    print_table(["Map", *NOISES], (row(*each) for each in (MAPS | small_maps(TUNING)).items()))
 
 
 def rates(draws=300):
@@ -85,48 +102,84 @@ def rates(draws=300):
 
 
 def power(draws=600):
+    methods = {"Default": {}, "dispersion=1": {"dispersion": 1}, "No coordinates": {"bare": True}}
+
     def row(name, study, kinds):
-        generator, (ours, theirs) = np.random.default_rng(3), critical_values(study)
+        generator = np.random.default_rng(13)
         truths = [study.shape(kinds[k % len(kinds)], generator) for k in range(draws)]
         maps = np.vstack([study.draw(generator, 1, rows) for rows in truths])
-        default = [clusters(study, x)[0] for x in maps]
-        plain = [clusters(study, x, dispersion=1)[0] for x in maps]
-        peer = np.mean(study.circles.statistics(maps) > theirs)
-        peer_f1 = np.mean(list(map(f1, study.circles.clusters(maps), truths)))
-        cells = [name, " and ".join(kinds), f"{peer:.3f}", f"{peer_f1:.3f}"]
-        for found in (default, plain):
-            cells.append(f"{np.mean([each.statistic > ours for each in found]) - peer:+.3f}")
-            overlap = np.mean([f1(it.positions, t) for it, t in zip(found, truths, strict=True)])
-            cells.append(f"{overlap - peer_f1:+.3f}")
+        peer = study.circles.statistics(maps) > critical_value(study, "circles")
+        peer_f1 = list(map(f1, study.circles.clusters(maps), truths))
+        cells = [name, " and ".join(kinds), f"{peer.mean():.3f}", f"{np.mean(peer_f1):.3f}"]
+        for options in methods.values():
+            sets, found = zip(*(clusters(study, x, **options)[0] for x in maps), strict=True)
+            cells += [difference(found, peer), difference(list(map(f1, sets, truths)), peer_f1)]
         return cells
 
     print(f"\nOne cluster in each of {draws} maps.")
-    methods = "Circular scan", "Default", "dispersion=1"
+    names = "Circular scan", *methods
     print_table(
-        ["Map", "Shapes", *(f"{name}: {what}" for name in methods for what in ("power", "F1"))],
+        ["Map", "Shapes", *(f"{name}: {what}" for name in names for what in ("power", "F1"))],
         (row(*each, kinds) for kinds in (IRREGULAR, ("circle",)) for each in MAPS.items()),
     )
 
 
-def pairs(draws=250):
+def pairs(draws=300):
     def outcome(sets, pair):
         """Whether one set touches both hotspots, and whether each has a set of its own."""
         touches = [tuple(np.isin(rows, found).any() for rows in pair) for found in sets]
         return (True, True) in touches, {(True, False), (False, True)} <= set(touches)
 
     def row(name, study, times):
-        generator, (ours, theirs) = np.random.default_rng(4), critical_values(study)
-        outcomes = []
-        for _ in range(draws // (2 if times > 1 else 1)):
+        generator, outcomes = np.random.default_rng(14), []
+        for _ in range(draws // (4 if times > 1 else 1)):
             pair = study.two_hotspots(generator)
             [cases] = study.draw(generator, 1, *pair, times=times)
-            found = [each.positions for each in clusters(study, cases, 3) if each.statistic > ours]
-            circles = study.circles.disjoint_clusters(cases, theirs)
-            outcomes.append([*outcome(found, pair), *outcome(circles, pair)])
-        return [name, times, len(outcomes), *(f"{x:.3f}" for x in np.mean(outcomes, axis=0))]
+            lists = [study.circles.disjoint_clusters(cases, critical_value(study, "circles"))]
+            for dispersion in ("auto", 1):
+                found = clusters(study, cases, 3, dispersion=dispersion)
+                lists.append([rows for rows, significant in found if significant])
+            outcomes.append([outcome(sets, pair) for sets in lists])
+        peer, *ours = np.transpose(outcomes, (1, 2, 0))
+        cells = [name, times, len(outcomes), *(f"{x:.3f}" for x in peer.mean(axis=1))]
+        for merged, both in ours:
+            cells += [f"{merged.mean():.3f}", difference(both, peer[1])]
+        return cells
 
-    header = ["Map", "Cases ×", "Maps", "Merged", "Both found", "Circles: merged", "Both found"]
-    print_table(header, (row(*each, times) for times in (1, 10) for each in MAPS.items()))
+    methods = "Circular scan", "Default", "dispersion=1"
+    columns = [f"{name}: {what}" for name in methods for what in ("merged", "both found")]
+    rows = (row(*each, times) for times in (1, 10) for each in MAPS.items())
+    print_table(["Map", "Cases ×", "Maps", *columns], rows)
+
+
+def real():
+    """Whether the well-known clusters make the dispersion that explains them away."""
+
+    def row(name, graph, cases, expected):
+        scan = partial(gc.scan, graph, expected=expected, workers=1)
+        default, first = scan(cases=cases), scan(cases=cases, dispersion=1).clusters[0]
+        known = np.isin(np.arange(len(cases)), first.positions)
+        without = scan(cases=np.where(known, np.nan, cases), replicates=0)
+        taus = (f"{each.variation.tau:.3f}" for each in (default, without))
+        dispersions = (f"{each.dispersion:.2f}" for each in (default, without))
+        return [name, first.p_value, default.p_value, *taus, *dispersions]
+
+    def from_tables(name, cases, population):
+        graph, table = load(name)
+        graph = with_coordinates(graph, table["x", "y"].to_numpy())
+        return name, graph, table[cases].to_numpy(), table[population].to_numpy()
+
+    files = (FOLDER / "pennsylvania_lung_cancer" / x for x in ("counties.geojson", "strata.csv"))
+    columns = {"cases": "cases", "population": "population", "strata": ["race", "gender", "age"]}
+    adjusted = gc.scan(*files, **columns, replicates=0)
+    maps = [
+        from_tables("scotland_lip_cancer", "cases", "expected"),
+        from_tables("new_york_leukemia", "cases_floor", "population"),
+        from_tables("northeast_breast_cancer", "cases", "population"),
+        ("pennsylvania_lung_cancer", adjusted.graph, adjusted.observed, adjusted.expected),
+    ]
+    header = ["Map", "Classical p", "p", "τ", "Without cluster 1", "Dispersion", "Without it"]
+    print_table(header, (row(*each) for each in maps))
 
 
 def least_cpu_seconds(function, repeats):
@@ -142,6 +195,7 @@ def least_cpu_seconds(function, repeats):
 def times():
     def row(name, column, repeats):
         graph, table = load(name)
+        graph = with_coordinates(graph, table["x", "y"].to_numpy())
         scan = partial(gc.scan, graph, cases=table[column], population=table["population"])
         places = table.drop_nulls(["x", column, "population"])
         arrays = (places[each].to_numpy() for each in (["x", "y"], "population", column))
@@ -203,6 +257,6 @@ def families(draws=500):
 
 
 if __name__ == "__main__":
-    for part in (alarms, rates, power, pairs, times, limit, plume, families):
+    for part in (alarms, rates, power, pairs, real, times, limit, plume, families):
         if part.__name__ in sys.argv or len(sys.argv) == 1 + TUNING:
             part()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -58,6 +60,58 @@ def test_names_change_nothing_on_a_symmetric_map(graph):
         other = gc.scan(moved, cases=cases[rows], expected=np.ones(n), replicates=19)
         assert (other.statistic, other.p_value) == (first.statistic, first.p_value)
         assert [set(rows[each.positions]) for each in other.clusters] == first.to_sets()
+
+
+def placed(graph, x, y):
+    return replace(graph, attributes={"x": tuple(x), "y": tuple(y)})
+
+
+def test_coordinates_outline_a_circle_that_the_graph_does_not_show():
+    # The cells are three times as tall as wide.
+    y, x = np.divmod(np.arange(144), 12) * np.array([[3], [1]])
+    disc = np.hypot(x - 5, y - 15) <= 3.7
+    errors = np.zeros(2)
+    for seed in range(10):
+        cases = np.random.default_rng(seed).poisson(0.02 * PEOPLE * (1 + 0.45 * disc))
+        for k, graph in enumerate((placed(MAP, x, y), MAP)):
+            found = gc.scan(graph, cases=cases, population=PEOPLE, replicates=0).clusters[0]
+            errors[k] += len(set(found.nodes) ^ set(np.flatnonzero(disc)))
+    assert errors[0] < errors[1] / 2
+
+
+def test_names_change_nothing_on_a_symmetric_map_with_coordinates():
+    cases, (y, x) = counts(1, 2, people=1000), np.divmod(np.arange(144), 12)
+    first = gc.scan(placed(MAP, x, y), cases=cases, expected=np.ones(144), replicates=19)
+    rows = np.random.default_rng(0).permutation(144)
+    moved = placed(gc.as_graph(MAP.adjacency[rows][:, rows]), x[rows], y[rows])
+    other = gc.scan(moved, cases=cases[rows], expected=np.ones(144), replicates=19)
+    assert np.array_equal(other.null_statistics, first.null_statistics)
+    assert np.array_equal(other.weights, first.weights[rows])
+
+
+def test_the_scanned_column_is_no_coordinate():
+    x, y = np.random.default_rng(0).normal(size=(2, 144))
+    result = gc.scan(placed(MAP, x, y), values="y", replicates=0)
+    assert result.statistic == gc.scan(MAP, values=y, replicates=0).statistic
+
+
+@pytest.mark.parametrize("model", ["poisson", "gaussian"])
+@pytest.mark.parametrize("peak", [[], [93, 94, 123, 124]])
+def test_a_broad_cluster_lists_its_peaks(peak, model):
+    risk = np.where(np.arange(900) < 270, 2.0, 1.0)
+    risk[peak] = 4
+    cases = np.random.default_rng(0).poisson(50 * risk)
+    data = {"cases": cases, "expected": np.ones(900)} if model == "poisson" else {"values": cases}
+    result = gc.scan(grid(30, 30), **data, replicates=19)
+    broad = result.clusters[0]
+    assert len(set(broad.nodes) ^ set(range(270))) < 5
+    assert [sorted(each.nodes) for each in broad.peaks] == [peak] * bool(peak)
+    assert np.flatnonzero(result.node_columns()["peak"]).tolist() == peak
+    assert ("is a broad region" in result.explain()) == bool(peak)
+    for each in broad.peaks:
+        assert each.observed == cases[peak].sum()
+        assert each.expected == pytest.approx(4 * cases.mean())
+        assert result.to_dict()["clusters"][0]["peaks"] == [each.to_dict()]
 
 
 def test_both_directions():

@@ -12,6 +12,7 @@ from graphcert.cli.terminal import paragraphs, warn
 from graphcert.files.read.maps import is_map_file
 from graphcert.files.read.tables import NodeTable
 from graphcert.files.write.layers import LAYER_SUFFIXES, require_map
+from graphcert.graphs.graph import Graph
 from graphcert.graphs.maps import coordinate_columns
 
 
@@ -77,6 +78,7 @@ def scan(
         rows = nodes and reading.rows(nodes, headings)
     else:
         graph, table = reading.graph_and_table(edges, nodes)
+        graph = _with_places(graph, table)
         columns = {what: name and table.numbers(name) for what, name in columns.items()}
     if output.out and output.out.suffix.lower() in LAYER_SUFFIXES:
         require_map(graph)
@@ -114,6 +116,16 @@ def _with_coordinates(reading: Reading, path: Path) -> Reading:
             if found := coordinate_columns(reading.rows(path).columns):
                 return replace(reading, coordinates=",".join(found))
     return reading
+
+
+def _with_places(graph: Graph, table: NodeTable) -> Graph:
+    """The graph with the table's coordinates as attributes, as a table in Python would give."""
+    attributes = dict(graph.attributes)
+    with suppress(InputError):
+        for heading in coordinate_columns(table.columns) or ():
+            axis = table.numbers(heading)
+            attributes.setdefault(heading, tuple(axis.get(str(node)) for node in graph.nodes))
+    return replace(graph, attributes=attributes)
 
 
 def _labels(table: NodeTable, column: str | None) -> dict[str, str | None] | None:

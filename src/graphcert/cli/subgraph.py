@@ -4,6 +4,7 @@ from typing import Literal
 
 from graphcert.cli.options import OUTPUT, READING, RUN, EdgesFile, NodesFile, Output, Reading, Run
 from graphcert.cli.progress import gap_bar
+from graphcert.graphs.maps import node_named
 
 
 def subgraph(
@@ -26,7 +27,7 @@ def subgraph(
     """Find a well-connected set of nodes with high values around a root.
 
     Args:
-        root: The node that the set must hold.
+        root: The node that the set must hold; on a map, by any of its names or codes.
         gamma: The conductance asked of the set, usually 0.01 to 1. A smaller one reaches further.
         value: The column of values, none of them negative.
         cases: The column of counts, in place of --value.
@@ -48,7 +49,7 @@ def subgraph(
         result = subgraph(
             graph,
             column(value),
-            root=root,
+            root=node_named(graph, root),
             gamma=gamma,
             cases=column(cases),
             population=column(population),

@@ -52,6 +52,11 @@ class Map(Graph):
         """A point of the plane within each shape: n×2, with NaN for a node that has none."""
         return _points(self.plane)
 
+    @cached_property
+    def centres(self) -> Floats:
+        """The centroid of each shape on the plane, in the form of `points`."""
+        return _as_array(self.plane.centroid)
+
 
 def _unpickled(values: dict[str, Any]) -> Map:
     return Map(**values)
@@ -116,6 +121,15 @@ def column_of_names(attributes: Mapping[str, Sequence[Any]], column: Column) -> 
 def as_text(name: object) -> str:
     """A name as a table spells it. A shapefile may hold the code 42001 as 42001.0."""
     return str(int(name) if isinstance(name, float) and name.is_integer() else name).strip()
+
+
+def node_named(graph: Graph, name: str) -> Hashable:
+    """The one area of a map that has this name in some column, or else the name itself."""
+    if not isinstance(graph, Map) or graph.find(name) is not None:
+        return name
+    columns = [list(map(as_text, cells)) for cells in graph.attributes.values()]
+    rows = {cells.index(name) for cells in columns if cells.count(name) == 1}
+    return graph.nodes[rows.pop()] if len(rows) == 1 else name
 
 
 def coordinate_columns(columns: Sequence[Any]) -> tuple[Any, Any] | None:
@@ -198,6 +212,9 @@ def _on_a_plane(shapes: Any) -> Any:
 
 
 def _points(shapes: Any) -> Floats:
-    inside = shapes.representative_point()
-    inside[inside.is_empty] = None
-    return np.column_stack([inside.x, inside.y])
+    return _as_array(shapes.representative_point())
+
+
+def _as_array(points: Any) -> Floats:
+    points[points.is_empty] = None
+    return np.column_stack([points.x, points.y])

@@ -142,11 +142,11 @@ def _clusters(ax: Axes, scan: ScanResult, graph: Map, only: int | None, names: b
         rows = _drawn(found.positions, drawn)
         if not (rank <= max(len(scan.marked), 1) or rank == only) or not in_view[rows].any():
             continue
-        shape = graph.plane[rows].make_valid().union_all()
         line = "-" if found.is_significant else "--"
-        outline = PathCollection([_path(shape)], fc="none", ec=style.INK, lw=1.5, ls=line)
-        ax.add_collection(outline, autolim=False)
-        _number(ax, rank, shape)
+        _outline(ax, graph.plane[rows], str(rank), lw=1.5, ls=line)
+        for k, peak in enumerate(found.peaks, start=1):
+            if len(inner := _drawn(peak.positions, drawn)):
+                _outline(ax, graph.plane[inner], f"{rank}.{k}", lw=0.8)
         test = "not tested" if found.p_value is None else f"p = {p_text(found.p_value)}"
         test += ", may be chance" * (found.p_value is not None and not found.is_significant)
         text = style.escaped(f"{rank}: {style.shortened(found.labels[0])}")
@@ -163,13 +163,15 @@ def _drawn(rows: Ints, drawn: Bools) -> Ints:
     return rows[drawn[rows]]
 
 
-def _number(ax: Axes, rank: int, shape: Any) -> None:
-    """On the outline's topmost point, where it hides no name."""
-    points = np.asarray(_path(shape).vertices)
-    box = {"boxstyle": "circle,pad=0.2", "fc": style.INK, "ec": "white", "lw": 0.6}
+def _outline(ax: Axes, areas: Any, number: str, **line: Any) -> None:
+    """The number is on the outline's topmost point, where it hides no name."""
+    path = _path(areas.make_valid().union_all())
+    ax.add_collection(PathCollection([path], fc="none", ec=style.INK, **line), autolim=False)
+    points = np.asarray(path.vertices)
+    box = {"boxstyle": "round,pad=0.2,rounding_size=0.6", "fc": style.INK, "ec": "white", "lw": 0.6}
     looks: dict[str, Any] = {"ha": "center", "va": "center", "color": "white", "weight": "bold"}
     x, y = points[points[:, 1].argmax()]
-    ax.text(x, y, str(rank), size=7, bbox=box, clip_on=True, zorder=6, **looks)
+    ax.text(x, y, number, size=7, bbox=box, clip_on=True, zorder=6, **looks)
 
 
 def _names(ax: Axes, texts: list[str], places: Floats) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from graphcert._support.arrays import Bools, Floats
+from graphcert._support.arrays import Bools, Floats, Ints
 from graphcert.graphs.graph import Graph
 from graphcert.scan_statistic.forest import Forest
 from graphcert.scan_statistic.models import NullModel
@@ -23,6 +23,7 @@ class Candidates(ABC):
         sees_data: Whether each map has a forest of its own.
         exponent: The power to which likelihoods are raised; below 1 for sets fitted to the data.
         shares: Each node's share of the population.
+        points: The coordinates, with NaN for a node that has none; or no rows at all.
         max_share: The largest share that a set may have.
         max_nodes: The most nodes that it may have.
     """
@@ -31,12 +32,18 @@ class Candidates(ABC):
     exponent: ClassVar[float]
     graph: Graph
     shares: Floats
+    points: Floats
     max_share: float
     max_nodes: int
 
     @abstractmethod
     def forest(self, model: NullModel, observed: Floats) -> Forest:
         """The candidates for one map. Every eligible node is one of them, on its own."""
+
+    @property
+    def arcs(self) -> tuple[Ints, Ints]:
+        """The graph as kernels take it."""
+        return self.graph.adjacency.indptr, self.graph.adjacency.indices
 
     @cached_property
     def eligible(self) -> Bools:

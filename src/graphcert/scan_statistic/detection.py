@@ -3,7 +3,7 @@
 The classical statistic of the k-th cluster is T for that map. If the dispersion is estimated, the
 statistic is the larger of two, of which the first suits classical counts and the second the others:
 
-    T − guard,        T(θ_k) − MARGIN + max(log L(θ̂) − log L(θ_k) − CHANCE_CREDIT, 0).
+    T − guard,        T(θ_k) − margin + max(log L(θ̂) − log L(θ_k) − CHANCE_CREDIT, 0).
 
 Here θ_k is the dispersion of that map if it had no cluster, and so is inflated by any that it has.
 The estimate θ̂ and the likelihood L are those of the nodes outside all clusters. With the last term,
@@ -29,6 +29,7 @@ from graphcert.scan_statistic.dispersion import (
     fitted,
     guard,
     log_likelihoods,
+    margin,
 )
 from graphcert.scan_statistic.models import Gaussian, NullModel
 from graphcert.scan_statistic.outline import Outline, completed, outline
@@ -37,9 +38,9 @@ from graphcert.scan_statistic.statistic import Statistic, either
 # The most clusters that are set aside to estimate the dispersion, however many are listed.
 MOST_SET_ASIDE = 10
 # Setting aside chance clusters raises the log likelihood by up to about this much. Beyond it, the
-# outlines are also drawn again under θ̂. The margin pays for taking the larger of two statistics.
-# Both were tuned on the tuning map of benchmarks/hotspots.py.
-CHANCE_CREDIT, MARGIN = 4.0, 0.3
+# outlines are also drawn again under θ̂. It was tuned on the tuning maps of
+# benchmarks/hotspots.py.
+CHANCE_CREDIT = 2.5
 # The search ends at a statistic that a quarter of so many replicates reach. They have a seed of
 # their own, so that the clusters depend neither on the user's seed nor on the number of replicates.
 PILOT_REPLICATES = 32
@@ -47,15 +48,24 @@ PILOT_REPLICATES = 32
 LEAST_LLR = 2.0
 # Below a decisive statistic, an outline must hold this share of the mean likelihood ratio.
 DECISIVE, FAIR_SHARE, MOST_TRIES = 5.0, 0.2, 4
+# A cluster of BROAD nodes is a region, and is searched for peaks. A mean likelihood ratio reaches
+# e^CLEAR_PEAK in at most one of twenty even regions (Markov's inequality).
+BROAD, CLEAR_PEAK = 100, 3.0
 
 
 class Detection(NamedTuple):
-    """A cluster with its statistics. `sign` is +1 if it is high and −1 if it is low."""
+    """A cluster with its statistics.
+
+    Attributes:
+        sign: +1 if it is high and −1 if it is low.
+        peaks: The clusters within it, if it is broad.
+    """
 
     statistic: float
     classical_statistic: float
     sign: int
     outline: Outline
+    peaks: tuple["Detection", ...] = ()
 
 
 class Findings(NamedTuple):
@@ -70,7 +80,7 @@ class _Step(NamedTuple):
     """A cluster, the statistics of its map, and what is left without it.
 
     Attributes:
-        classical, guarded, dispersed: T, T − guard and T(θ_k) − MARGIN; −∞ where one has no use.
+        classical, guarded, dispersed: T, T − guard and T(θ_k) − margin; −∞ where one has no use.
     """
 
     sign: int
@@ -91,6 +101,7 @@ class Search:
         signs: The directions.
         phi: The variance over the classical one, or None to estimate the dispersion.
         unranked: The values as given, if `model` holds the scores of their ranks.
+        outside: The nodes that are left out of the map, if any.
     """
 
     model: NullModel
@@ -98,9 +109,11 @@ class Search:
     signs: tuple[int, ...]
     phi: float | None
     unranked: Gaussian | None = None
+    outside: Bools | None = None
 
     def sides(self, barred: Bools | None = None) -> list[Statistic]:
         """The statistic for each direction."""
+        barred = self.outside if barred is None else barred
         rest = self.model if barred is None else self.model.scaled(~barred)
         return [Statistic(replace(rest, sign=sign), self.candidates, barred) for sign in self.signs]
 
@@ -123,6 +136,17 @@ class Search:
         final = aside[-1].rest_dispersion if aside else self._dispersion
         return Findings(clusters, final, deadline.cut_short)
 
+    def with_peaks(self, cluster: Detection, most: int, deadline: Deadline) -> Detection:
+        """Search a broad cluster as a map of its own, with its own rate and dispersion."""
+        members = cluster.outline.members
+        if members.sum() < BROAD or self._may_be_chance(cluster.statistic) or deadline.has_passed():
+            return cluster
+        region = replace(
+            self, model=self.model.scaled(members), signs=(cluster.sign,), outside=~members
+        )
+        found = region.findings(most, deadline).clusters
+        return cluster._replace(peaks=tuple(each for each in found if each.statistic > CLEAR_PEAK))
+
     @cached_property
     def _dispersion(self) -> Dispersion:
         return self._fitted(self.model)
@@ -142,13 +166,14 @@ class Search:
 
     def _steps(self, guide: Dispersion | None, deadline: Deadline) -> Iterator[_Step]:
         """The clusters in turn, outlined under `guide` or else under their own θ_k."""
-        barred, dispersion = np.zeros(len(self.model.observed), bool), self._dispersion
+        barred = np.zeros(len(self.model.observed), bool) if self.outside is None else self.outside
+        dispersion, is_later = self._dispersion, False
         while True:
             model, classic, guarded, dispersed = self._statistics(barred, dispersion)
-            is_last = (barred.any() or not dispersion.is_classical) and self._may_be_chance(
+            is_last = (is_later or not dispersion.is_classical) and self._may_be_chance(
                 max(guarded, dispersed)
             )
-            if is_last and barred.any():
+            if is_last and is_later:
                 return
             if is_last:
                 # With nothing to show under the dispersion, show what the classical p-value is of.
@@ -159,7 +184,7 @@ class Search:
                 found = self._outline_of_evidence(weighted, barred, value)
                 found = completed(model, self.candidates, found, barred)
             whole = replace(self.model, sign=model.sign)
-            if barred.any() and whole.set_llr(found.members) < LEAST_LLR:
+            if is_later and whole.set_llr(found.members) < LEAST_LLR:
                 return
             barred = barred | found.members
             rest = self.model.scaled(~barred)
@@ -170,7 +195,7 @@ class Search:
             yield _Step(model.sign, found, classic, guarded, dispersed, dispersion, rest, after)
             if is_last or not (self.candidates.eligible & ~barred).any() or deadline.has_passed():
                 return
-            dispersion = after
+            dispersion, is_later = after, True
 
     def _statistics(
         self, barred: Bools, dispersion: Dispersion
@@ -181,8 +206,8 @@ class Search:
         classic = np.array([side.value(classical(model)) for side in sides])
         guarded = dispersed = np.full(len(sides), -np.inf)
         if not dispersion.is_classical:
-            margin = MARGIN if self.phi is None else 0
-            dispersed = np.array([side.value(dispersion) - margin for side in sides])
+            offset = margin(model, dispersion) if self.phi is None else 0
+            dispersed = np.array([side.value(dispersion) - offset for side in sides])
         if self.phi is None and can_be_overdispersed(model):
             guarded = classic - guard(model, dispersion)
         elif dispersion.is_classical:

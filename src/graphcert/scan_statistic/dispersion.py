@@ -24,9 +24,13 @@ LEAST_EXCESS = 1e-3
 PENALTY = 2.0
 # A dispersion too small to be seen can still treble the false alarms. The least favourable ones
 # have φ − 1 or b at so many standard errors, and one that multiplies the variance by f gets
-# the weight HIDDEN_WEIGHT·f(f − 1). The fitted dispersion gets a small weight too. These gave the
-# most power with at most 7% false alarms, on the tuning maps of benchmarks/hotspots.py.
-HIDDEN_PHI, HIDDEN_SPREAD, HIDDEN_WEIGHT, FITTED_WEIGHT = 2.2, 2.6, 0.55, 0.004
+# the weight HIDDEN_WEIGHT·f(f − 1). The fitted dispersion gets the weight (FEW_NODES/n)^2.5, but at
+# least FITTED_WEIGHT. These gave the most power with about 6% false alarms at the worst dispersion,
+# on the tuning maps of benchmarks/hotspots.py.
+HIDDEN_PHI, HIDDEN_SPREAD, HIDDEN_WEIGHT = 2.2, 2.6, 0.7
+FEW_NODES, FITTED_WEIGHT = 24, 0.004
+# The terms of `margin`, tuned likewise.
+MARGIN, MARGIN_NODES, MARGIN_TAU = -0.1, 9.0, 0.7
 # The step of the finite differences.
 STEP = 1e-4
 
@@ -123,12 +127,21 @@ def guard(model: NullModel, best: Dispersion) -> float:
         Dispersion(1 + HIDDEN_PHI * (2 / n) ** 0.5, 0, model.rate),
         Dispersion(1, HIDDEN_SPREAD * (2 / float(E @ E)) ** 0.5, model.rate),
     )
-    factors = [float(each.factors(model) @ model.shares) for each in hidden]
-    weights = [HIDDEN_WEIGHT * factor * (factor - 1) for factor in factors]
-    # With this weight on the classical variance, the level on classical counts stays near 5%.
-    weights = [max(1 - 0.7 * sum(weights), 0.6), *weights, max(FITTED_WEIGHT, 1 / int(n))]
+    factors = np.array([each.factors(model) @ model.shares for each in hidden])
+    weights = HIDDEN_WEIGHT * factors * (factors - 1)
+    # With this weight on the classical variance, the level on classical counts stays below 5%.
+    plain, fit = max(1 - 0.66 * weights.sum(), 0.6), max(FITTED_WEIGHT, (FEW_NODES / n) ** 2.5)
     logs = log_likelihoods(model, classical(model), *hidden, best)
-    return float(np.logaddexp.reduce(logs - logs[0] + np.log(weights)))
+    return float(np.logaddexp.reduce(logs - logs[0] + np.log([plain, *weights, fit])))
+
+
+def margin(model: NullModel, best: Dispersion) -> float:
+    """How much higher T under the fitted dispersion runs by chance than T on classical maps.
+
+    The fit is rough if the nodes are few, and a varying risk evens out their weights.
+    """
+    n = int(np.count_nonzero(model.exposure))
+    return MARGIN + MARGIN_NODES / n + MARGIN_TAU * min(best.tau, 0.5)
 
 
 def _means(spread: Floats) -> Floats:

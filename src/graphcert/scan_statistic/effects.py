@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Floats
+from graphcert._support.compiled import kernel
 from graphcert.scan_statistic.models import NullModel
 
 # A cluster with this log likelihood ratio is just easy to detect. The shares fall from the largest
@@ -29,20 +30,21 @@ class Effects(NamedTuple):
 
     def terms(self, model: NullModel, maps: Floats, precision: type = np.float64) -> Floats:
         """The terms of that sum, by node, map and effect."""
-        excess: Floats = np.asarray(
-            (maps - model.rate * model.exposure).T / self._unit, precision, "C"
-        )
-        # The product is taken on long rows, since NumPy is slow over a short last axis.
-        terms: Floats = np.repeat(excess, SCALES, axis=1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            terms *= np.tile(self.slope * self._unit, len(maps)).astype(precision)
-            terms -= np.tile(np.outer(model.exposure, self.drift).astype(precision), len(maps))
-        return terms.reshape(len(terms), len(maps), SCALES)
+        terms: Floats = np.empty((maps.shape[1], len(maps), SCALES), precision)
+        _fill_terms(maps, model.rate, model.exposure, self.slope, self.drift, terms)
+        return terms
 
-    @property
-    def _unit(self) -> float:
-        """In this unit, excesses are within the range of single precision."""
-        return 1 / (float(np.abs(self.slope).max()) or 1.0)
+
+@kernel
+def _fill_terms(
+    maps: Floats, rate: float, exposure: Floats, slope: Floats, drift: Floats, terms: Floats
+) -> None:
+    for i in range(len(exposure)):
+        t = exposure[i]
+        for m in range(len(maps)):
+            excess = maps[m, i] - rate * t
+            for k in range(SCALES):
+                terms[i, m, k] = slope[k] * excess - drift[k] * t
 
 
 def effects(model: NullModel, llr: float = DETECTABLE_LLR, max_share: float = 1.0) -> Effects:

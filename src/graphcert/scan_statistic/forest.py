@@ -25,7 +25,7 @@ class Forest(NamedTuple):
         sizes: The number of entries of each tree, at least 1.
         nodes: The node of each entry.
         parents: The place of its parent within the tree.
-        chances: p for each entry, below 1; for a root, the weight of its tree.
+        chances: p for each entry; for a root, the weight of its tree.
     """
 
     sizes: Ints
@@ -34,10 +34,17 @@ class Forest(NamedTuple):
     chances: Floats
 
     @classmethod
-    def empty(cls, trees: int, largest: int) -> "Forest":
-        """Room for trees of up to `largest` entries, for a kernel to fill."""
-        nodes, parents = np.empty((2, trees * largest), np.int32)
-        return cls(np.empty(trees, np.int32), nodes, parents, np.empty(trees * largest))
+    def empty(cls, trees: int, entries: int) -> "Forest":
+        """Room for a kernel to fill."""
+        nodes, parents = np.empty((2, entries), np.int32)
+        return cls(np.empty(trees, np.int32), nodes, parents, np.empty(entries))
+
+    def after(self, trees: int) -> "Forest":
+        """The room that is left after the first trees, which have been filled."""
+        used = self.sizes[:trees].sum()
+        return Forest(
+            self.sizes[trees:], self.nodes[used:], self.parents[used:], self.chances[used:]
+        )
 
     def trimmed(self) -> "Forest":
         """Without the room that was not filled."""

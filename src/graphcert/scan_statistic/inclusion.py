@@ -10,47 +10,78 @@ ceiling(ρ) = 1/(1 + (ρ/K)²) sets the cluster's size. A pass
 outwards puts for s_j the chance q_j given the data so far, and so gets the likelihood ratio
 Z = w_root Π (1 − p_i + p_i w_i). A pass back gives ∂ log Z/∂ log w_i, the chance given all the
 data. These chances are averaged over roots, sizes K and effects, in proportion to Z.
+
+The prior also lets the cluster be an exact circle, so a round cluster gets a round outline.
 """
 
 import math
 
 import numpy as np
+from scipy.special import expit
 
 from graphcert._support.arrays import Bools, Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert.scan_statistic.balls import HUB_DEGREE, fill_ball, sum_balls
 from graphcert.scan_statistic.candidates import Candidates
+from graphcert.scan_statistic.circles import add_circles, circle_posterior
 from graphcert.scan_statistic.effects import DETECTABLE_LLR, SCALES, effects
+from graphcert.scan_statistic.forest import Forest
 from graphcert.scan_statistic.models import NullModel
 
 # The constants were tuned for F1 on the tuning models of benchmarks/hotspots.py.
 CONTAGION, SUREST = 0.45, 0.97
 # The sizes K, of which the last is only for a graph of LARGE_GRAPH nodes. A ball has REACH·K nodes.
-SIZES, REACH, LARGE_GRAPH = (1.0, 6.0, 18.0, 54.0, 216.0), 2, 800
+SIZES, REACH, LARGE_GRAPH = (1.0, 9.0, 22.0, 60.0, 216.0), 2, 800
+# The prior weight of the circles against 1 for each size K, if they come from coordinates and if
+# they come from the graph; and their most nodes.
+BY_DISTANCE, BY_GRAPH, LARGEST_CIRCLE = 1.2, 0.6, 48
+# A circle's centre has at least this share of the largest chance.
+LIKELY_CENTRE = 0.03
 # Roots are the nodes where the excess is highest after each of these numbers of smoothing steps.
 SMOOTHINGS, ROOTS_EACH = (0, 2, 8), 16
 # Weights stay below e^this, so that a product of eight of them is a float.
 LARGEST_TERM = 80.0
 
 
-def inclusion_weights(model: NullModel, candidates: Candidates, barred: Bools) -> Floats:
-    """For each node, the chance that it is in the cluster, if there is one among the others."""
-    adjacency, n = candidates.graph.adjacency, len(barred)
-    arcs, roots = (adjacency.indptr, adjacency.indices), _roots(model, candidates, barred)
+def inclusion_weights(
+    model: NullModel, candidates: Candidates, barred: Bools, starts_in: Bools
+) -> tuple[Floats, float]:
+    """Each node's chance to be in the cluster, if there is one, and the log Bayes factor for it.
+
+    The cluster holds no barred node, and grows from a node of `starts_in`. One must be eligible.
+    """
+    n, roots = len(barred), _roots(model, candidates, barred, starts_in)
     sizes = np.array(SIZES if n >= LARGE_GRAPH else SIZES[:-1])
     # The effects are those of the cluster that is seen, which may be far above detection.
     sums, data = np.zeros((len(roots), 6, 2)), np.column_stack([model.observed, model.exposure])
-    sum_balls(*arcs, roots, 32, data * ~barred[:, None], sums)
+    sum_balls(*candidates.arcs, roots, 32, data * ~barred[:, None], sums)
     strengths = effects(model, max(DETECTABLE_LLR, 0.7 * model.llr(*sums.T).max()))
-    terms = np.ascontiguousarray(strengths.terms(model, model.observed[None])[:, 0])
+    terms = strengths.terms(model, model.observed[None]).reshape(n, SCALES)
     terms[barred] = -np.inf
     weights = np.exp(np.minimum(terms, LARGEST_TERM))
     starts = np.log(candidates.prior[roots, None]) + strengths.offset + terms[roots]
-    return _average(*arcs, roots, starts, sizes, weights, np.maximum(terms - LARGEST_TERM, 0))
+    beyond, grown = np.maximum(terms - LARGEST_TERM, 0), np.zeros(n)
+    log_grown = _average(*candidates.arcs, roots, starts, sizes, weights, beyond, grown)
+    log_round, round_ = circle_posterior(
+        _circles(candidates, grown, barred), terms, strengths.offset
+    )
+    share = expit(log_round - log_grown)
+    chances = np.minimum(share * round_ + (1 - share) * grown, 1.0)
+    return chances, float(np.logaddexp(log_round, log_grown))
 
 
-def _roots(model: NullModel, candidates: Candidates, barred: Bools) -> Ints:
-    graph, free = candidates.graph, np.flatnonzero(candidates.eligible & ~barred)
+def _circles(candidates: Candidates, grown: Floats, barred: Bools) -> Forest:
+    """The circles about every node that is at all likely to be in the cluster."""
+    chances = np.where(candidates.eligible & ~barred, grown, -1)
+    centres = np.flatnonzero(chances >= LIKELY_CENTRE * chances.max())
+    weights = (BY_DISTANCE if len(candidates.points) else BY_GRAPH) * candidates.prior[centres]
+    room = Forest.empty(len(centres), len(centres) * LARGEST_CIRCLE)
+    add_circles(room, candidates, centres, weights, 1, LARGEST_CIRCLE)
+    return room
+
+
+def _roots(model: NullModel, candidates: Candidates, barred: Bools, starts_in: Bools) -> Ints:
+    graph, free = candidates.graph, np.flatnonzero(candidates.eligible & starts_in)
     excess = model.sign * (model.observed - model.rate * model.exposure)
     sums = np.column_stack([excess, model.exposure]) * ~barred[:, None]
     scores, chosen = model.residuals(model.observed), []
@@ -75,8 +106,9 @@ def _average(
     sizes: Floats,
     weights: Floats,
     beyond: Floats,
-) -> Floats:
-    """The mean inclusion.
+    inclusion: Floats,
+) -> float:
+    """Put the mean chances in `inclusion`, which is zero, and return log ΣZ.
 
     Args:
         starts: For each root and effect, the log of its prior weight times w_root.
@@ -84,11 +116,11 @@ def _average(
     """
     n = len(weights)
     ball, ranks, inflow = np.empty(n, np.int32), np.empty(n), np.zeros(n)
-    places, inclusion = np.full(n, -1, np.int32), np.zeros(n)
+    places, largest = np.full(n, -1, np.int32), int(REACH * sizes[-1])
     # The sums are kept in units of e^scale.
-    total, scale = 0.0, -np.inf
+    total, scale, nowhere = 0.0, -np.inf, np.empty((0, 2))
     for r in range(len(roots)):
-        count = fill_ball(indptr, indices, roots[r], int(REACH * sizes[-1]), ball, ranks, inflow)
+        count = fill_ball(indptr, indices, nowhere, roots[r], largest, n, ball, ranks, inflow)
         nodes = ball[:count]
         ends, nearer = _nearer_neighbours(indptr, indices, nodes, ranks, places)
         w, extra = weights[nodes], beyond[nodes]
@@ -110,7 +142,8 @@ def _average(
                 for v in range(len(reached)):
                     for k in range(SCALES):
                         inclusion[nodes[v]] += z[k] * q[v, k]
-    return np.minimum(inclusion / total, 1.0)
+    inclusion /= total
+    return scale + math.log(total)
 
 
 @kernel

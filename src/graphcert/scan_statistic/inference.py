@@ -31,6 +31,15 @@ def null_statistics(
 ) -> Floats:
     """T for each of `count` replicates, or for the first of them if the run is stopped."""
     step = BATCH * min(max(JOB_VALUES // (BATCH * len(sides[0].model.observed)), 1), 8)
+    seconds = deadline.seconds_left
+
+    def report(jobs: int, _: int) -> None:
+        if callback:
+            callback(min(jobs * step, count), count)
+        # On a large graph one job is a good part of a time limit, so the next one must fit.
+        if deadline.seconds_left < (seconds - deadline.seconds_left) / jobs:
+            raise StopIteration
+
     run = partial(
         run_seeded,
         partial(_replicate, sides),
@@ -39,7 +48,7 @@ def null_statistics(
         workers=workers,
         threads=True,
         deadline=deadline,
-        callback=callback and (lambda done, _: callback(min(done * step, count), count)),
+        callback=report,
     )
     return finished(run, lambda batches: np.concatenate([np.empty(0), *batches]))
 

@@ -2,7 +2,8 @@
 
 The outline grows from the node of largest weight and keeps what is likely enough to belong. A model
 of one cluster will cross any gap to explain a second one. So if the set is two strong parts on a
-bridge that does not pay, the weaker part is left for a later cluster, and the set is drawn again.
+bridge that does not pay, and two clusters explain the data better than one, the weaker part is left
+for a later cluster.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from scipy.sparse import csgraph
 
 from graphcert._support.arrays import Bools, Floats, Ints
 from graphcert.graphs.graph import Graph
+from graphcert.scan_statistic.balls import HUB_DEGREE
 from graphcert.scan_statistic.candidates import Candidates
 from graphcert.scan_statistic.inclusion import inclusion_weights
 from graphcert.scan_statistic.models import NullModel
@@ -21,12 +23,15 @@ from graphcert.solvers.rounding import grow_from_root
 
 # The constants were tuned on the tuning models of benchmarks/hotspots.py.
 # A node pays for its place from this share of the largest weight on.
-WORTH_KEEPING = 0.35
+WORTH_KEEPING = 0.32
 # A node on a bridge owes this log likelihood ratio. What a bridge fails to pay is its debt.
 TOLL = 1.0
-# A set is split if the debt and the weaker part's log likelihood ratio reach these, and their sum
-# with the debt counted twice reaches the third.
-LEAST_DEBT, LEAST_PART, SPLIT = 0.4, 2.5, 11.5
+# A cut scores its bridge's debt plus a third of the weaker part's log likelihood ratio, which must
+# reach LEAST_PART and counts up to STRONG_PART.
+LEAST_PART, STRONG_PART = 3.0, 12.0
+# The set is split if the score plus the log Bayes factor of two clusters against one reaches SPLIT.
+# The two must not touch. Outside the range DOUBTFUL the score decides alone.
+SPLIT, DOUBTFUL = 4.7, (2.5, 7.0)
 MOST_SPLITS = 8
 # A neighbour with this log likelihood ratio belongs to the cluster, whatever the prior says.
 CLEAR_GAIN = 4.5
@@ -39,16 +44,23 @@ class Outline(NamedTuple):
     inclusion: Floats
 
 
+class _Likeliest(NamedTuple):
+    """An outline under the model of one cluster, and the log of that model's Bayes factor."""
+
+    members: Bools
+    inclusion: Floats
+    evidence: float
+
+
 def outline(model: NullModel, candidates: Candidates, barred: Bools) -> Outline:
     """The strongest cluster that holds no barred node. Some eligible node must be left."""
     barred = barred | (candidates.shares > candidates.max_share)
     for _ in range(MOST_SPLITS + 1):
-        inclusion = inclusion_weights(model, candidates, barred)
-        members = _likely_set(model, candidates, inclusion, barred)
+        members, inclusion, evidence = _likeliest(model, candidates, barred, ~barred)
         if large := smoothed(model, candidates, members, barred):
             members, inclusion = large
             break
-        if (rival := _rival(model, candidates.graph, members)) is None:
+        if (rival := _rival(model, candidates, members, evidence, barred)) is None:
             # A long cluster can reach beyond every ball.
             clear = (node_gains(model, members) > CLEAR_GAIN) & ~barred
             members, inclusion = _extended(candidates, Outline(members, inclusion), clear)
@@ -59,9 +71,10 @@ def outline(model: NullModel, candidates: Candidates, barred: Bools) -> Outline:
     return Outline(members, inclusion)
 
 
-def _likely_set(
-    model: NullModel, candidates: Candidates, inclusion: Floats, barred: Bools
-) -> Bools:
+def _likeliest(
+    model: NullModel, candidates: Candidates, barred: Bools, starts_in: Bools
+) -> _Likeliest:
+    inclusion, evidence = inclusion_weights(model, candidates, barred, starts_in)
     n, adjacency = len(inclusion), candidates.graph.adjacency
     free = candidates.eligible & ~barred
     order, heap = np.empty(min(n, candidates.max_nodes), np.int32), np.empty(n, np.int32)
@@ -79,7 +92,7 @@ def _likely_set(
         members[order[: np.where(allowed, gains, -np.inf).argmax() + 1]] = True
     else:
         members[np.where(free, residuals, -np.inf).argmax()] = True
-    return members
+    return _Likeliest(members, inclusion, evidence)
 
 
 def completed(model: NullModel, candidates: Candidates, found: Outline, barred: Bools) -> Outline:
@@ -107,8 +120,25 @@ def _extended(candidates: Candidates, found: Outline, clear: Bools) -> Outline:
     return Outline(members, inclusion)
 
 
-def _rival(model: NullModel, graph: Graph, members: Bools) -> Bools | None:
-    """The nodes with an excess in the weaker part, if the set should be split."""
+def _rival(
+    model: NullModel, candidates: Candidates, members: Bools, evidence: float, barred: Bools
+) -> Bools | None:
+    """The nodes with an excess in the weaker part, if the set is two separate clusters."""
+    if (cut := _best_cut(model, candidates.graph, members)) is None:
+        return None
+    rival, score = cut
+    if score >= DOUBTFUL[1]:
+        return rival
+    first = _likeliest(model, candidates, barred | rival, members & ~rival)
+    rest = model.scaled(~first.members)
+    second = _likeliest(rest, candidates, barred | first.members, rival)
+    touch = first.members @ (candidates.graph.adjacency @ second.members) > 0
+    gain = first.evidence + second.evidence - evidence
+    return rival if score + gain >= SPLIT and not touch else None
+
+
+def _best_cut(model: NullModel, graph: Graph, members: Bools) -> tuple[Bools, float] | None:
+    """The nodes with an excess beyond the best cut, and its score, if the set may be two."""
     rows = np.flatnonzero(members)
     if len(rows) < 3:
         return None
@@ -116,6 +146,8 @@ def _rival(model: NullModel, graph: Graph, members: Bools) -> Bools | None:
     data = np.column_stack([model.observed[rows], model.exposure[rows]])
     # A node with a clear excess of its own pays, even at a lower rate. A blank one owes nothing.
     owed = np.where(data[:, 1] > 0, TOLL - np.maximum(gains, _own_gains(model, data)), 0)
+    # A hub owes less, since the parts of one module often meet only there.
+    owed *= np.minimum(HUB_DEGREE / graph.degrees[rows], 1)
     order, parents = _cheapest_tree(graph.adjacency[rows][:, rows], owed)
     debt, below = np.zeros(len(rows)), data.copy()
     for v in order[1:]:
@@ -125,15 +157,16 @@ def _rival(model: NullModel, graph: Graph, members: Bools) -> Bools | None:
     # A cut above v parts its subtree from the rest, after a bridge that has its parent's debt.
     far, near = model.llr(*below.T), model.llr(*(below[order[0]] - below).T)
     bridge, weaker = debt[np.maximum(parents, 0)], np.minimum(far, near)
-    scores = np.where((bridge >= LEAST_DEBT) & (weaker >= LEAST_PART), weaker + 2 * bridge, 0)
-    if scores.max() < SPLIT:
+    scores = bridge + np.minimum(weaker, STRONG_PART) / 3
+    possible = (bridge > 0) & (weaker >= LEAST_PART) & (scores >= DOUBTFUL[0])
+    if not possible.any():
         return None
-    cut, part = scores.argmax(), np.zeros(len(rows), bool)
+    cut, part = np.where(possible, weaker + 2 * bridge, 0).argmax(), np.zeros(len(rows), bool)
     for v in order[1:]:
         part[v] = v == cut or part[parents[v]]
     rival = np.zeros_like(members)
     rival[rows] = (part == (far[cut] < near[cut])) & (gains > 0)
-    return rival if rival.any() else None
+    return (rival, float(scores[cut])) if rival.any() else None
 
 
 def _own_gains(model: NullModel, data: Floats) -> Floats:

@@ -6,8 +6,10 @@ The caches are keyed by content, since a matrix or a NetworkX graph becomes a ne
 import pkgutil
 import zlib
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints
@@ -36,6 +38,7 @@ def prepare(
     data: NullModel,
     *,
     population: Floats | None = None,
+    points: Floats | None = None,
     direction: str = "high",
     dispersion: float | str = 1,
     max_share: float = 0.5,
@@ -46,6 +49,7 @@ def prepare(
 
     Args:
         population: What `max_share` is a share of, if not of the exposure.
+        points: The coordinates, if any, with NaN for a node that has none.
     """
     if direction not in SIGNS:
         raise InputError(f"The direction must be 'high', 'low' or 'both', not {direction!r}.")
@@ -55,12 +59,13 @@ def prepare(
         raise InputError(f"max_share is a fraction below 1, such as 0.5, not {max_share!r}.")
     most = graph.n_nodes if max_nodes is None else whole(max_nodes, "max_nodes", least=1)
     phi = _variance_factor(dispersion, data)
-    order = _structural_order(graph, data)
+    order = _structural_order(graph, data, points)
     model = data.reordered(order.rows)
     people = model.exposure if population is None else population[order.rows]
     caps = float(max_share), min(most, graph.n_nodes)
     shares = (people / people.sum()).tobytes()
-    candidates = _candidates_for(_pattern(order.graph), shares, *caps, family)
+    places = b"" if points is None else points[order.rows].tobytes()
+    candidates = _candidates_for(_pattern(order.graph), shares, places, *caps, family)
     if not candidates.eligible.any():
         raise InputError(f"Every node alone is above max_share, {max_share:g} of the population.")
     if isinstance(model, Gaussian):
@@ -86,25 +91,29 @@ def _variance_factor(dispersion: float | str, data: NullModel) -> float | None:
     return float(dispersion)
 
 
-def _structural_order(graph: Graph, data: NullModel) -> NodeOrder:
+def _structural_order(graph: Graph, data: NullModel, points: Floats | None) -> NodeOrder:
     """The order that the random trees and the replicates follow, whatever the names.
 
     The p-values need the same candidates for the data and the replicates, so the order comes from
     the graph and the exposures. A symmetric map, such as a uniform grid, has several such orders.
-    One is drawn at random, with a checksum of the data as the seed. That is as if the data had
-    been turned or mirrored at random, which under the null hypothesis changes nothing.
+    Its coordinates choose one. Without them one is drawn at random, with a checksum of the data as
+    the seed. That is as if the data had been turned or mirrored at random, which under the null
+    hypothesis changes nothing.
     """
-    pattern, exposures = _pattern(graph), _ranks(data.exposure)
-    order = _order_for(pattern, exposures.tobytes())
+    pattern, fixed = _pattern(graph), _ranks(data.exposure)
+    order = _order_for(pattern, fixed.tobytes())
+    if order.has_ties and points is not None:
+        fixed = _ranks(_ranks(np.nan_to_num(points) @ [1, 1j]) + 1j * fixed)
+        order = _order_for(pattern, fixed.tobytes())
     if not order.has_ties:
         return order
     observations = _ranks(data.observed)
-    by_data = NodeOrder(graph, [exposures, observations], patience=PATIENCE)
+    by_data = NodeOrder(graph, [fixed, observations], patience=PATIENCE)
     generator = np.random.default_rng(zlib.crc32(by_data.ordered(observations).tobytes()))
-    return NodeOrder(graph, [exposures], ties=generator.permutation(by_data.rows).astype(np.int64))
+    return NodeOrder(graph, [fixed], ties=generator.permutation(by_data.rows).astype(np.int64))
 
 
-def _ranks(values: Floats) -> Floats:
+def _ranks(values: NDArray[Any]) -> Floats:
     """Ranks do not depend on the unit."""
     return np.unique(values, return_inverse=True)[1].astype(float)
 
@@ -121,13 +130,19 @@ def _graph(pattern: tuple[bytes, bytes]) -> Graph:
 
 
 @lru_cache(maxsize=2)
-def _order_for(pattern: tuple[bytes, bytes], exposures: bytes) -> NodeOrder:
-    return NodeOrder(_graph(pattern), [np.frombuffer(exposures)])
+def _order_for(pattern: tuple[bytes, bytes], ranks: bytes) -> NodeOrder:
+    return NodeOrder(_graph(pattern), [np.frombuffer(ranks)])
 
 
 @lru_cache(maxsize=2)
 def _candidates_for(
-    pattern: tuple[bytes, bytes], shares: bytes, max_share: float, max_nodes: int, family: str
+    pattern: tuple[bytes, bytes],
+    shares: bytes,
+    points: bytes,
+    max_share: float,
+    max_nodes: int,
+    family: str,
 ) -> Candidates:
     kind: type[Candidates] = pkgutil.resolve_name(FAMILIES[family])
-    return kind(_graph(pattern), np.frombuffer(shares), max_share, max_nodes)
+    places = np.frombuffer(points).reshape(-1, 2)
+    return kind(_graph(pattern), np.frombuffer(shares), places, max_share, max_nodes)

@@ -57,7 +57,7 @@ class GrowthChains(Candidates):
         merits = self._merits(model.residuals(observed)[self._balls.nodes])
         degrees = self.graph.degrees
         cost = CUT_COST / max(float(degrees.mean()), 1.0)
-        chains = Forest.empty(len(merits), LARGEST_SET)
+        chains = Forest.empty(len(merits), len(merits) * LARGEST_SET)
         most = min(self.max_nodes, LARGEST_SET)
         _chains(*self._balls, merits, degrees, cost, self.shares, self.max_share, most, *chains)
         return chains.trimmed()

@@ -80,7 +80,8 @@ class Statistic:
     def _means(self, forest: Forest, terms: Floats, offset: Floats, beta: float) -> Floats:
         """The mean of ratio^β for each map. It overwrites the terms."""
         with np.errstate(all="ignore"):
-            terms *= beta
+            if beta != 1:
+                terms *= beta
             weights = np.exp(terms, out=terms).reshape(len(terms), -1)
             if self.barred is not None:
                 weights[self.barred] = 0

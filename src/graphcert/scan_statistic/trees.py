@@ -1,15 +1,15 @@
-"""The default candidates: the connected parts of random trees, grown without seeing the data.
+"""The default candidates: circles, and the connected parts of random trees. Neither sees the data.
 
 At each step a tree grows along the older of two random edges of its boundary (Eden's model, made
 rounder). In a tree of at most K nodes, the k-th belongs to the candidate set with probability
-exp(−DECAY·√(k/K)). That depends on k alone, not on degrees or hops, so it means the same on a map,
-on a pipe network and beside a hub.
+exp(−DECAY·k/K). That depends on k alone, not on degrees or hops, so it means the same on a map, on
+a pipe network and beside a hub.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,36 @@ from graphcert._support.arrays import Floats, Ints
 from graphcert._support.compiled import kernel
 from graphcert._support.memory import require_memory
 from graphcert.scan_statistic.candidates import Candidates
+from graphcert.scan_statistic.circles import add_circles
 from graphcert.scan_statistic.forest import Forest
 from graphcert.scan_statistic.models import NullModel
 
+
+class Level(NamedTuple):
+    """Candidates of one kind and size.
+
+    Attributes:
+        size: K, the most nodes.
+        probability: The prior probability of the level.
+        budget: The entries that are spent on it for each node of the graph.
+        smallest: The fewest nodes of a circle; None for trees.
+    """
+
+    size: int
+    probability: float
+    budget: float
+    smallest: int | None = None
+
+
 # The constants were tuned on the tuning models of benchmarks/hotspots.py.
-DECAY = 3.5
-# K, the prior probability of that size, and the entries spent on it for each node of the graph.
-# The last row is shared by K, 4K, 16K, ..., so that the work stays linear in the nodes.
-TREES = ((16, 0.25, 32), (64, 0.5, 48), (256, 0.25, 16))
-# A smaller graph gets the entries of this many nodes.
-LEAST_NODES = 256
+DECAY = 3.0
+SINGLE_NODES = Level(1, 0.06, 1, 1)
+CIRCLES = Level(20, 0.22, 20, 2), Level(80, 0.14, 24, 21)
+TREES = Level(10, 0.15, 12), Level(36, 0.33, 36)
+# This level is shared by K, 4K, 16K, ..., so that the work stays linear in the nodes.
+LARGE_TREES = Level(144, 0.1, 16)
+# A smaller or larger graph gets the entries of so many nodes, but at least this share of its own.
+LEAST_NODES, MOST_NODES, LEAST_SHARE = 256, 2**15, 0.4
 # At a hub, each tree sees only so many of the edges.
 MOST_ARCS = 32
 
@@ -43,32 +63,44 @@ class RandomTrees(Candidates):
 
     @cached_property
     def _forest(self) -> Forest:
-        """Roots evenly spaced under a density, each weighted by prior over density."""
-        n = self.graph.n_nodes
-        indptr, indices = self.graph.adjacency.indptr, self.graph.adjacency.indices
-        entries = n * sum(budget for *_, budget in TREES)
-        require_memory(48 * entries, f"A scan of {n:,} nodes", "Scan a part of the graph.")
-        # Half of the roots are spread evenly, so that every node roots one of the smallest trees.
-        density = self.shares * self.eligible + self.eligible / self.eligible.sum()
-        cumulative, forests = np.cumsum(density), []
-        for size, probability, budget in _levels(n):
-            limit = min(size, self.max_nodes)
-            count = math.ceil(budget * max(n, LEAST_NODES) / limit)
-            spacing = cumulative[-1] / count
-            roots = np.searchsorted(cumulative, (np.arange(count) + 0.5) * spacing)
-            weights = probability * self.prior[roots] * (spacing / density[roots])
-            membership = np.exp(-DECAY * np.sqrt(np.arange(limit) / size))
-            trees = Forest.empty(count, limit)
-            _grow(indptr, indices, self.shares, self.max_share, roots, weights, membership, *trees)
-            forests.append(trees.trimmed())
-        return Forest.join(forests)
+        n, (indptr, indices) = self.graph.n_nodes, self.arcs
+        levels = [(level, *self._roots(level)) for level in _levels(n)]
+        entries = sum(len(roots) * level.size for level, roots, _ in levels)
+        require_memory(32 * entries, f"A scan of {n:,} nodes", "Scan a part of the graph.")
+        room = forest = Forest.empty(sum(len(roots) for _, roots, _ in levels), entries)
+        for level, roots, weights in levels:
+            if level.smallest is None:
+                places = np.arange(min(level.size, self.max_nodes))
+                membership = np.exp(-DECAY * places / level.size)
+                _grow(
+                    indptr, indices, self.shares, self.max_share, roots, weights, membership, *room
+                )
+            else:
+                add_circles(room, self, roots, weights, level.smallest, level.size)
+            room = room.after(len(roots))
+        return forest.trimmed()
+
+    def _roots(self, level: Level) -> tuple[Ints, Floats]:
+        """Roots evenly spaced under a density, and their weights: the prior over the density."""
+        n, eligible = self.graph.n_nodes, np.flatnonzero(self.eligible)
+        nodes = max(min(n, MOST_NODES), LEAST_NODES, LEAST_SHARE * n)
+        count = math.ceil(level.budget * nodes / level.size)
+        if level is SINGLE_NODES or (level.smallest and count >= len(eligible)):
+            return eligible, level.probability * self.prior[eligible]
+        density = self.shares * self.eligible + self.eligible / len(eligible)
+        cumulative = np.cumsum(density)
+        spacing = cumulative[-1] / count
+        roots = np.searchsorted(cumulative, (np.arange(count) + 0.5) * spacing)
+        # Two trees from one root differ, but two chains of circles would not.
+        roots, copies = np.unique(roots, return_counts=True) if level.smallest else (roots, 1)
+        return roots, level.probability * self.prior[roots] * copies * spacing / density[roots]
 
 
-def _levels(n: int) -> list[tuple[int, float, float]]:
-    *small, (first, probability, budget) = TREES
-    count = 1 + int(math.log(max(n / first, 1), 4))
-    large = [(first * 4**level, probability / count, budget / count) for level in range(count)]
-    return [*small, *large]
+def _levels(n: int) -> list[Level]:
+    size, probability, budget, _ = LARGE_TREES
+    count = 1 + int(math.log(max(n / size, 1), 4))
+    large = [Level(size * 4**k, probability / count, budget / count) for k in range(count)]
+    return [SINGLE_NODES, *CIRCLES, *TREES, *large]
 
 
 @kernel

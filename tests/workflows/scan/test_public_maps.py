@@ -42,14 +42,38 @@ def test_ratios_equal_the_peers(load, data, nodes, llr):
 
 
 @pytest.mark.parametrize(
-    ("data", "core"), [(NORTHEAST, CIRCLE), (NEW_YORK, BROOME), (SCOTLAND, HIGHLANDS)]
+    ("data", "core", "dispersion"),
+    [(NEW_YORK, BROOME, 1), (SCOTLAND, HIGHLANDS, 1), (SCOTLAND, HIGHLANDS, "auto")],
 )
-def test_the_known_cluster_is_found(load, data, core):
+def test_the_known_cluster_is_found(load, data, core, dispersion):
     graph, columns = load(*data)
-    result = gc.scan(graph, replicates=99, dispersion=1, **columns)
-    assert result.p_value == 0.01
-    marked = [node for cluster in result.marked for node in cluster.nodes]
-    assert np.isin(core.split(), marked).mean() > 0.85
+    cluster = gc.scan(graph, replicates=99, dispersion=dispersion, **columns).clusters[0]
+    assert cluster.p_value == 0.01
+    assert np.isin(core.split(), cluster.nodes).mean() > 0.85
+
+
+def test_only_a_likelier_cluster_comes_before_philadelphia(load):
+    graph, columns = load(*NORTHEAST)
+    clusters = gc.scan(graph, replicates=99, dispersion=1, **columns).clusters
+    [rank] = [k for k, each in enumerate(clusters) if set(CIRCLE.split()) <= set(each.nodes)]
+    assert clusters[rank].p_value == 0.01
+    assert all(each.llr > 45.1307 for each in clusters[: rank + 1])
+
+
+def test_the_northeast_is_as_overdispersed_without_its_cluster(load):
+    graph, columns = load(*NORTHEAST)
+    rest = {node: x for node, x in columns["cases"].items() if node not in FLEXIBLE.split()}
+    whole, without = (
+        gc.scan(graph, replicates=0, **{**columns, "cases": cases}).variation.tau
+        for cases in (columns["cases"], rest)
+    )
+    assert without > 0.95 * whole > 0.1
+
+
+def test_broome_county_is_outlined_under_the_dispersion_too(load):
+    graph, columns = load(*NEW_YORK)
+    cluster = gc.scan(graph, replicates=0, **columns).clusters[0]
+    assert np.isin(BROOME.split(), cluster.nodes).mean() > 0.85
 
 
 def test_the_plume_is_outlined_whole(load):
@@ -63,6 +87,7 @@ def test_heavy_tails_do_not_mask_the_lymphoma_module(load):
     graph, columns = load("lymphoma_ppi", {"values": "score"})
     cluster = gc.scan(graph, replicates=199, **columns).clusters[0]
     assert cluster.p_value < 0.1
-    assert len(cluster.nodes) > 5
+    assert len(cluster.nodes) > 10
+    assert cluster.observed > 0
     scores = list(columns["values"].values())
     assert cluster.observed / len(cluster.nodes) > np.quantile(scores, 0.75)

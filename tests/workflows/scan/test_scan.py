@@ -96,16 +96,27 @@ NULLS = {
 }
 
 
+def null_ranks(model, **options):
+    """How many of 200 maps with no cluster get each of the p-values 0.1, 0.2, ..., 1."""
+    generator, graph = np.random.default_rng(5), grid(4, 5)
+    options |= {"replicates": 9, "workers": 1, "max_clusters": 1}
+    p = [gc.scan(graph, seed=k, **options, **NULLS[model](generator)).p_value for k in range(200)]
+    return np.bincount(np.rint(10 * np.array(p)).astype(int), minlength=11)[1:]
+
+
 @pytest.mark.parametrize(
     ("model", "candidates"), [*((model, "trees") for model in NULLS), ("poisson", "sdp")]
 )
 def test_p_values_are_uniform_under_the_null(model, candidates):
-    generator, graph = np.random.default_rng(1), grid(4, 5)
-    options = {"replicates": 9, "workers": 1, "max_clusters": 1, "candidates": candidates}
-    options["dispersion"] = 1
-    p = [gc.scan(graph, seed=k, **options, **NULLS[model](generator)).p_value for k in range(200)]
-    ranks = np.bincount(np.rint(10 * np.array(p)).astype(int), minlength=11)[1:]
-    assert stats.chisquare(ranks).pvalue > 0.005
+    assert stats.chisquare(null_ranks(model, candidates=candidates, dispersion=1)).pvalue > 0.005
+
+
+@pytest.mark.parametrize("model", ["poisson", "bernoulli"])
+def test_an_estimated_dispersion_makes_no_p_value_too_small(model):
+    # Its null hypothesis holds every dispersion, so at any one of them it may be conservative.
+    at_most = null_ranks(model).cumsum()[:5]
+    assert (at_most <= stats.binom.ppf(0.95, 200, np.arange(1, 6) / 10)).all()
+    assert at_most[-1] > 0
 
 
 def test_ties_count_against_the_data():

@@ -97,13 +97,19 @@ def test_bad_tables_name_the_cause(table, strata, message):
 def test_a_sorted_frame_is_right_or_refused():
     first, ordered = gc.scan(WIDE, **OPTIONS), WIDE.sort_values("deaths")
     columns = {"cases": ordered["deaths"], "population": ordered["people"], "replicates": 99}
-    by_index = libpysal.weights.Queen.from_dataframe(ordered, use_index=True)
-    for result in (
-        gc.scan(ordered, **OPTIONS),
-        gc.scan(ordered, **columns),
-        gc.scan(by_index, **columns),
-    ):
+    for result in (gc.scan(ordered, **OPTIONS), gc.scan(ordered, **columns)):
         assert (result.to_sets(), result.statistic) == (first.to_sets(), first.statistic)
+    # Weights have no coordinates, so their circles are not the map's.
+    plain, moved = (
+        gc.scan(
+            libpysal.weights.Queen.from_dataframe(frame, use_index=True),
+            cases=frame["deaths"],
+            population=frame["people"],
+            replicates=99,
+        )
+        for frame in (WIDE, ordered)
+    )
+    assert (moved.to_sets(), moved.statistic) == (first.to_sets(), plain.statistic)
     by_position = libpysal.weights.Queen.from_dataframe(ordered, use_index=False)
     for graph in (by_position, by_position.sparse):
         with pytest.raises(gc.InputError, match="after a sort or a filter"):
@@ -143,6 +149,20 @@ def test_cluster_and_subgraph_take_maps_too(tmp_path):
         assert len(gc.pictures.choropleth(result).collections[0].get_paths()) == 36
 
 
+def test_edges_and_a_table_with_coordinates_are_scanned_alike_everywhere(tmp_path, capsys):
+    edges, nodes = tmp_path / "edges.csv", tmp_path / "nodes.csv"
+    pd.DataFrame(np.transpose(gc.as_graph(WIDE).edges), columns=["source", "target"]).to_csv(
+        edges, index=False
+    )
+    table = WIDE[["deaths", "people"]].assign(x=WIDE.index % 6, y=WIDE.index // 6)
+    table.rename_axis("node").to_csv(nodes)
+    options = ["--cases", "deaths", "--population", "people", "--json"]
+    assert main(["scan", str(edges), str(nodes), *options]) == 0
+    statistic = json.loads(capsys.readouterr().out)["statistic"]
+    assert statistic == gc.scan(edges, nodes, **OPTIONS).statistic
+    assert statistic != gc.scan(edges, table.iloc[:, :2].reset_index(), **OPTIONS).statistic
+
+
 def test_pennsylvania(real_data):
     folder = real_data / "hotspots" / "pennsylvania_lung_cancer"
     files = folder / "counties.geojson", folder / "strata.csv"
@@ -150,3 +170,15 @@ def test_pennsylvania(real_data):
     first, second = gc.scan(*files, **columns, dispersion=1, replicates=99).clusters[:2]
     assert {"philadelphia", "delaware"} <= set(first.nodes)
     assert "allegheny" in second.nodes
+
+
+@pytest.mark.parametrize("root", ["33", "<b>Town 33"])
+def test_subgraph_joins_a_table_by_any_names_of_the_map(tmp_path, monkeypatch, capsys, root):
+    monkeypatch.chdir(tmp_path)
+    AREAS.to_file("areas.geojson")
+    table = WIDE[["deaths", "NAME"]].rename(columns={"NAME": "town"})
+    table[::-1].to_csv("deaths.csv", index=False)
+    files = ["areas.geojson", "deaths.csv", "--value", "deaths"]
+    assert main(["subgraph", *files, "--root", root, "--gamma", "0.3", "--json"]) == 0
+    direct = gc.subgraph(WIDE.set_index("GEOID"), "deaths", root="33", gamma=0.3)
+    assert set(json.loads(capsys.readouterr().out)["nodes"]) == direct.to_sets()[0]

@@ -26,7 +26,7 @@ def contents(result: ScanResult, xy: Positions) -> tuple[str, list[Panel]]:
 
 
 def table(result: ScanResult) -> tuple[list[str], list[list[str]]]:
-    """The headings, and a row for each cluster."""
+    """The headings, and a row for each cluster and for each of its peaks."""
     first, unit = result.clusters[0], "area" if has_areas(result.graph) else "node"
     columns: dict[str, Callable[[Hotspot], str]] = {"Where": partial(_where, unit=unit)}
     if result.direction == "both":
@@ -49,8 +49,9 @@ def table(result: ScanResult) -> tuple[list[str], list[list[str]]]:
     if result.replicates:
         columns["Significant"] = lambda each: "yes" if each.is_significant else "no"
     rows = [
-        [str(rank), *(cell(each) for cell in columns.values())]
-        for rank, each in enumerate(result.clusters, start=1)
+        [f"{rank}.{k} (peak)" if k else str(rank), *(cell(each) for cell in columns.values())]
+        for rank, cluster in enumerate(result.clusters, start=1)
+        for k, each in enumerate((cluster, *cluster.peaks))
     ]
     return ["Cluster", *columns], rows
 

@@ -1,6 +1,6 @@
 """The answer of `scan`."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -50,6 +50,8 @@ class Hotspot:
         statistic: T for the map without the earlier clusters, allowing for the dispersion.
         p_value: The rank of `statistic` among the replicates; None without any.
         classical_p_value: The same with `dispersion=1`, for the same clusters.
+        peaks: If it has 100 nodes or more, the parts that clearly stand out from its own rate.
+            Their statistics and p-values test that; their other figures compare with the whole map.
     """
 
     nodes: tuple[Hashable, ...]
@@ -64,6 +66,7 @@ class Hotspot:
     statistic: float
     p_value: float | None
     classical_p_value: float | None
+    peaks: tuple["Hotspot", ...] = field(repr=False)
     positions: Ints = field(repr=False)
     _certify: Callable[[], "Certificate"] = field(repr=False)
 
@@ -79,7 +82,8 @@ class Hotspot:
 
     def to_dict(self) -> dict[str, Any]:
         figures = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
-        return {**figures, "nodes": list(self.nodes), "labels": list(self.labels)}
+        peaks = [peak.to_dict() for peak in self.peaks]
+        return {**figures, "nodes": list(self.nodes), "labels": list(self.labels), "peaks": peaks}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -191,7 +195,19 @@ class ScanResult(Result):
             text += " Each later p-value tests the map without the earlier clusters."
         if self.model == "gaussian" and self.population is None:
             text += " If the values are rates or means, give their population or variance too."
-        return "\n".join(filter(None, [text, self._on_dispersion()]))
+        return "\n".join(filter(None, [text, self._on_dispersion(), *self._on_peaks()]))
+
+    def _on_peaks(self) -> Iterator[str]:
+        for rank, cluster in enumerate(self.clusters, start=1):
+            if not cluster.peaks:
+                continue
+            yield f"Cluster {rank} is a broad region. These peaks stand out from its own rate:"
+            for k, peak in enumerate(cluster.peaks, start=1):
+                if self.model == "gaussian":
+                    size = f"mean {peak.rate:.4g}"
+                else:
+                    size = f"{peak.observed / peak.expected:,.2f} times its expected count"
+                yield f"{rank}.{k} {_place(peak)}: {counted(len(peak.nodes), 'node')}, {size}"
 
     def _on_dispersion(self) -> str:
         kind = "Poisson" if self.model == "poisson" else "binomial"
@@ -202,11 +218,9 @@ class ScanResult(Result):
                 f"Outside the clusters the counts vary no more than {kind} counts do. The p-value "
                 "still allows for an excess too small to be seen; the classical p-value does not."
             )
-        where = (
-            "Outside the clusters the counts have"
-            if self.variation.is_estimated
-            else "The counts are taken to have"
-        )
+        where = "Outside the clusters the counts have" if self.marked else "The counts have"
+        if not self.variation.is_estimated:
+            where = "The counts are taken to have"
         text = f"{where} {self.dispersion:,.2f} times the {kind} variance"
         if self.variation.tau >= 0.005:
             text += f", as the risk differs by about {self.variation.tau:.0%} from node to node"
@@ -224,9 +238,7 @@ class ScanResult(Result):
     def _title(self, rank: int, cluster: Hotspot) -> str:
         remarks = [cluster.direction] * (self.direction == "both")
         if cluster.labels[0] != str(cluster.nodes[0]):
-            remarks.append(
-                f"around {cluster.labels[0]}" if cluster.nodes[1:] else cluster.labels[0]
-            )
+            remarks.append(_place(cluster))
         return f"Cluster {rank} ({', '.join(remarks)})" if remarks else f"Cluster {rank}"
 
     def _figures(self, cluster: Hotspot) -> str:
@@ -247,10 +259,15 @@ class ScanResult(Result):
         return ", ".join(parts)
 
     def node_columns(self) -> Mapping[str, Sequence[Any]]:
-        """`rank` numbers all listed clusters from 1, and `cluster` only the marked; 0 is none."""
-        ranks = np.zeros(self.graph.n_nodes, int)
+        """`rank` numbers all listed clusters from 1, and `cluster` only the marked; 0 is none.
+
+        `peak` numbers the peaks within each cluster.
+        """
+        ranks, peaks = np.zeros((2, self.graph.n_nodes), int)
         for rank, cluster in enumerate(self.clusters, start=1):
             ranks[cluster.positions] = rank
+            for k, peak in enumerate(cluster.peaks, start=1):
+                peaks[peak.positions] = k
 
         def of_cluster(name: str) -> list[float]:
             figures = [None, *(getattr(cluster, name) for cluster in self.clusters)]
@@ -265,6 +282,7 @@ class ScanResult(Result):
             **{
                 name: of_cluster(name) for name in ("p_value", "classical_p_value", "relative_risk")
             },
+            "peak": peaks.tolist(),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -284,6 +302,10 @@ class ScanResult(Result):
     def __repr__(self) -> str:
         first = self._figures(self.clusters[0])
         return f"ScanResult({counted(len(self.clusters), 'cluster')}; the first has {first})"
+
+
+def _place(cluster: Hotspot) -> str:
+    return f"around {cluster.labels[0]}" if cluster.nodes[1:] else cluster.labels[0]
 
 
 def p_text(p: float | None) -> str:

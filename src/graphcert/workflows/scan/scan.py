@@ -21,7 +21,7 @@ from graphcert.scan_statistic.inputs import Data, read_data
 from graphcert.scan_statistic.models import NullModel
 from graphcert.scan_statistic.preparation import prepare
 from graphcert.workflows.scan.result import LEVEL, Hotspot, ScanResult, Variation
-from graphcert.workflows.scan.tables import read_inputs, reader_names
+from graphcert.workflows.scan.tables import places, read_inputs, reader_names
 
 if TYPE_CHECKING:
     from graphcert.scan_statistic.certificate import Certificate
@@ -60,7 +60,8 @@ def scan(
     the nodes, or a dict or series keyed by node. A blank (NaN, None or no entry) is unknown.
 
     Args:
-        graph: A graph or a map, in any form that `as_graph` takes.
+        graph: A graph or a map, in any form that `as_graph` takes. Its shapes, or coordinates such
+            as x and y among its attributes or in `table`, tell which sets are circles.
         table: A data frame or a file's path, with one row for each node or, with `strata`, several.
         cases: Counts. With `population` or `expected` they are Poisson. With `controls`, or alone
             as 0/1 alarms, they are Bernoulli.
@@ -78,9 +79,9 @@ def scan(
         replicates: Maps drawn under the null hypothesis. With 0 there are no p-values.
         max_share: The largest share of the population that a cluster may have.
         max_nodes: The most nodes that it may have.
-        candidates: The sets that the test averages over. "trees" are fixed before the data is
-            seen. "sdp" solves the connected subgraph SDP at every root of every map, and "growth"
-            puts a simple rule in its place.
+        candidates: The sets that the test averages over. "trees" are circles and random trees,
+            fixed before the data is seen. "sdp" solves the connected subgraph SDP at every root of
+            every map, and "growth" puts a simple rule in its place.
         seed: The seed of the replicates. The statistics and the outlines do not depend on it.
         workers: By default all cores, or what `joblib.parallel_config` names, such as Dask.
         time_limit: Seconds. After it the p-values rest on the replicates so far.
@@ -98,6 +99,7 @@ def scan(
         data.graph,
         data.model,
         population=data.sizes,
+        points=places(data.graph, data.observed),
         direction=direction,
         dispersion=dispersion,
         max_share=max_share,
@@ -105,7 +107,10 @@ def scan(
         family=candidates,
     )
     # One more than is listed tells whether the list is complete.
-    found = search.findings(max_clusters + bool(replicates), deadline.share(0.5))
+    searching = deadline.share(0.5)
+    found = search.findings(max_clusters + bool(replicates), searching)
+    clusters = [search.with_peaks(each, max_clusters, searching) for each in found.clusters]
+    found = Findings(clusters, found.dispersion, searching.cut_short)
     summary = _Summary(data, search, rows, names, found, max_clusters, replicates, deadline)
     return finished(
         lambda: null_statistics(
@@ -159,8 +164,8 @@ class _Summary:
             )
         if self.found.cut_short:
             notes.append(
-                "The time limit ended the search for further clusters. They may "
-                "have inflated the dispersion."
+                "The time limit ended the search for further clusters and peaks. Clusters that "
+                "were not found may have inflated the dispersion."
             )
         if len(null) < self.replicates:
             notes.append(f"Stopped after {len(null):,} of {self.replicates:,} replicates.")
@@ -219,6 +224,7 @@ class _Summary:
             statistic=detection.statistic,
             p_value=p_value(detection.statistic, null),
             classical_p_value=p_value(detection.classical_statistic, null),
+            peaks=tuple(self._hotspot(peak, null) for peak in detection.peaks),
             positions=positions,
             _certify=partial(_certify, graph, plain, weights, positions, self.deadline.time_limit),
         )

@@ -16,7 +16,8 @@ from graphcert.graphs.align import NodeValues, node_values
 from graphcert.graphs.columns import named_ends, word
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.joins import FrameTable, Table, has_column, joined
-from graphcert.graphs.maps import as_text, coordinate_columns, one_row_for_each_shape
+from graphcert.graphs.maps import Map, as_text, coordinate_columns, one_row_for_each_shape
+from graphcert.graphs.places import attribute_places
 from graphcert.scan_statistic.strata import Records, require_parts, standardised, totals
 
 # The headings of a column of names for readers, in order of preference.
@@ -103,14 +104,12 @@ class _Join:
         graph, rows = joined(self.graph, table, self._node, self._data)
         attributes = dict(graph.attributes)
         # These may name and place the nodes in pictures.
-        places = coordinate_columns(table.columns) or ()
+        axes = coordinate_columns(table.columns) or ()
         for heading in table.columns:
-            if heading in (*places, *name_columns(table.columns)) or word(heading) == word(
+            if heading in (*axes, *name_columns(table.columns)) or word(heading) == word(
                 self._labels
             ):
-                cells = (
-                    table.numbers(heading).tolist() if heading in places else table.text(heading)
-                )
+                cells = table.numbers(heading).tolist() if heading in axes else table.text(heading)
                 by_row = dict(zip(rows.tolist(), cells, strict=True))
                 attributes.setdefault(heading, tuple(map(by_row.get, range(graph.n_nodes))))
         attributes.pop(_AREA, None)
@@ -159,6 +158,17 @@ def _summed(
 
 def _noted(graph: Graph, *notes: str) -> Graph:
     return replace(graph, notes=(*graph.notes, *notes))
+
+
+def places(graph: Graph, observed: Floats) -> Floats | None:
+    """The coordinates from which circles are drawn, if the graph has any."""
+    if isinstance(graph, Map):
+        return graph.centres
+    xy = attribute_places(graph)
+    # An attribute y may be what is scanned, and candidates must not depend on that.
+    if xy is None or (np.isnan(xy) | (xy == observed[:, None])).all(axis=0).any():
+        return None
+    return xy
 
 
 def name_columns(headings: Iterable[str]) -> list[str]:
