@@ -36,12 +36,13 @@ def test_stored_file_verifies(name):
     assert (verdict.lower, verdict.upper) == pytest.approx((lower, upper), rel=1e-9)
 
 
-# The same, for proofs of the best partition in format 2.
+# The same, for proofs in format 2.
 EXPECTED_2 = {
     "cuts": (20, "d06346b36f5f", 26.76, 26.76, True),
     "cases-limited": (6, "e963b8f2ee55", 2, 2, True),
     "margin": (7, "6e1643e54b6a", 6.1661604382, 6.1661604382, True),
     "directed-twins": (11, "0d2e7991e612", -1.0485768143, -1.0485768143, True),
+    "two-mode-merged": (9, "14a6e27a1583", 5.7727272727, 5.7727272727, True),
     "single-precision": (10, "d53b525296ba", 5, 11.033255169, False),
 }
 

@@ -118,15 +118,6 @@ class Graph:
             notes_if_simple=tuple(further),
         )
 
-    @classmethod
-    def from_arcs(cls, matrix: Any) -> "Graph":
-        """The graph whose `arcs` are this square matrix, directed unless that is symmetric."""
-        arcs = sparse.coo_array(matrix, dtype=np.float64)
-        directed = bool((arcs - arcs.T).nnz)
-        return cls.from_edges(
-            arcs.shape[0], *_listed(arcs, directed), directed=directed, multigraph=True
-        )
-
     @property
     def n_nodes(self) -> int:
         return len(self.nodes)
@@ -164,9 +155,14 @@ class Graph:
 
     def edges_as_given(self) -> tuple[Ints, Ints, Floats]:
         """The sorted ends and the weights of the edges of `arcs`, with i ≤ j unless `directed`."""
-        if self.arcs is not None:
-            return _listed(self.arcs.tocoo(), self.directed)
-        return *self.edges, self.weights if self.is_weighted else np.ones(self.n_edges)
+        if self.arcs is None:
+            return *self.edges, self.weights if self.is_weighted else np.ones(self.n_edges)
+        arcs = self.arcs.tocoo()
+        if self.directed:
+            return arcs.row, arcs.col, arcs.data
+        once = arcs.row <= arcs.col
+        i, j, weights = arcs.row[once], arcs.col[once], arcs.data[once]
+        return i, j, np.where(i == j, weights / 2, weights)
 
     @property
     def simplifications(self) -> tuple[str, ...]:
@@ -288,15 +284,6 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')})"
-
-
-def _listed(arcs: "sparse.coo_array[np.float64]", directed: bool) -> tuple[Ints, Ints, Floats]:
-    """Each edge once."""
-    if directed:
-        return arcs.row, arcs.col, arcs.data
-    once = arcs.row <= arcs.col
-    i, j, weights = arcs.row[once], arcs.col[once], arcs.data[once]
-    return i, j, np.where(i == j, weights / 2, weights)
 
 
 def _padded(matrix: Sparse, n: int) -> Sparse:
