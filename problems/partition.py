@@ -106,8 +106,6 @@ class PartitionProblem(Problem):
         """The same problem with these constraints in place of its own."""
         if not (constraints or self.constraints):
             return self
-        if not (constraints or self.constraints):
-            return self
         made = copy.copy(self)
         vars(made).update(constraints=constraints)
         vars(made).pop("_merged", None)

@@ -151,9 +151,11 @@ def _chosen(search: ResolutionSearch, wanted: Preferences) -> Choice:
             return with_profile(choice_at(search, resolution, reason), search)
     if search.finish(resolution, wanted.seed):
         # With another number of clusters, this resolution may no longer be the one to choose.
-        if search.best_at(resolution).partition.n_clusters != found.partition.n_clusters:
-            resolution = _settle(search)[0]
-            search.finish(resolution, wanted.seed)
+        count = search.best_at(resolution).partition.n_clusters
+        if search.budget.thorough and count != found.partition.n_clusters:
+            resolution, earlier = _settle(search)[0], resolution
+            if resolution != earlier:
+                search.finish(resolution, wanted.seed)
         ranking = None
     choice = choice_at(search, resolution, reason)._replace(conclusive=found is shortest)
     return with_profile(choice, search, ranking)
