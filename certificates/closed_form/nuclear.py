@@ -15,12 +15,14 @@ as soon as Z ⪯ I. Each node can then take its surplus s_i = −U[i,z_i] off th
 inside clusters: Z = B + Λ − diag s. The nodes with edges to spare so carry the weakest ones.
 """
 
+import math
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from graphcert._support.arrays import EPS, Floats
+from graphcert._support.deadline import NO_DEADLINE, Deadline, OutOfTime
 from graphcert._support.threads import RowBlocks
 from graphcert.certificates.candidates import valid_clusters
 from graphcert.certificates.closed_form.multiplier import Links, Multiplier
@@ -28,6 +30,7 @@ from graphcert.certificates.closed_form.operators import (
     EXACT_RANGE,
     MOST_CANCELLATION,
     Operator,
+    SpectrumCheck,
     as_matrix,
     at_most_one,
 )
@@ -42,7 +45,11 @@ MOST_ROUNDING = 1e-6
 
 
 def certify_clustering(
-    problem: ClusteringProblem, clusters: Clusters | NodeValues, seed: int = 0
+    problem: ClusteringProblem,
+    clusters: Clusters | NodeValues,
+    seed: int = 0,
+    *,
+    deadline: Deadline = NO_DEADLINE,
 ) -> ClosedFormReport:
     """Try to prove that Y = HHᵀ is an optimum of program (2), in memory linear in the edges.
 
@@ -51,6 +58,7 @@ def certify_clustering(
     Args:
         clusters: Each node's cluster, or −1 for an outlier.
         seed: Hashed with the input to draw the Lanczos start, which only large graphs need.
+        deadline: If it passes first, the certificate fails.
     """
     n = problem.graph.n_nodes
     clusters = valid_clusters(problem.graph, clusters)
@@ -69,7 +77,16 @@ def certify_clustering(
     dual = _DualPoint(problem, clusters, links, semidefinite)
     start = start_seed(seed, problem.graph, problem.weights, clusters.labels)
     name, W = ("the scaled top of W", dual.scaled()) if semidefinite else ("‖W‖", dual.off_clusters)
-    spectrum = at_most_one(W, n, start, two_sided=not semidefinite)
+
+    def in_time(v: Floats) -> Floats:
+        if deadline.has_passed():
+            raise OutOfTime
+        return W(v)
+
+    try:
+        spectrum = at_most_one(in_time, n, start, two_sided=not semidefinite)
+    except OutOfTime:
+        spectrum = SpectrumCheck(None, lambda: math.inf, "no test, as time ran out", 0.0)
     if spectrum.excess is None:
         return unproved(name, spectrum)
     # A norm of 1 + excess loses at most excess·‖Y‖_* at the optimum Y, and ‖Y‖_* ≤ value.

@@ -26,7 +26,7 @@ from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.points import Clusters
 
 # Lanczos stops when the norm is known this well, and this much is added for rounding.
-ACCURACY, ROUNDING = 1e-4, 1e-9
+ACCURACY, ROUNDING = 1e-5, 1e-9
 MAX_STEPS = 300
 
 

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from graphcert._support.arrays import Floats, Ints, Sparse, frozen
 from graphcert._support.compiled import kernel
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.errors import InputError
 from graphcert.certificates.candidates import valid_clusters
 from graphcert.certificates.closed_form.nuclear import certify_clustering
@@ -56,19 +57,21 @@ def thinned_adjacency(graph: Graph, clusters: Clusters, levels: Ints) -> Sparse:
 
 
 def thinned_report(
-    problem: ClusteringProblem, dual: ThinnedDual, seed: int = 0
+    problem: ClusteringProblem, dual: ThinnedDual, seed: int = 0, deadline: Deadline = NO_DEADLINE
 ) -> ClosedFormReport:
     """The closed form's report for the thinned graph."""
     graph, clusters = problem.graph, valid_clusters(problem.graph, dual.clusters)
     # The constructor would drop the weights. The closed form reads them only to build Z.
     adjacency = thinned_adjacency(graph, clusters, dual.levels)
     thinned = ClusteringProblem.like(problem, graph=Graph(adjacency, graph.nodes))
-    return certify_clustering(thinned, clusters, seed)
+    return certify_clustering(thinned, clusters, seed, deadline=deadline)
 
 
-def thinned_bracket(problem: ClusteringProblem, dual: ThinnedDual, seed: int = 0) -> Bracket | None:
+def thinned_bracket(
+    problem: ClusteringProblem, dual: ThinnedDual, seed: int = 0, deadline: Deadline = NO_DEADLINE
+) -> Bracket | None:
     """The bracket of width 0, up to rounding, if the certificate holds with room to spare."""
-    report = thinned_report(problem, dual, seed)
+    report = thinned_report(problem, dual, seed, deadline)
     if report.bracket is None or not report.exact:
         return None
     return replace(report.bracket, problem=problem, dual=dual)

@@ -30,7 +30,7 @@ from graphcert.certificates.spectrum import lanczos_estimates
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters, Gram
-from graphcert.solvers.presolve.memberships import memberships
+from graphcert.solvers.presolve.memberships import ROUGHLY_SETTLED, memberships
 from graphcert.solvers.presolve.weights import noise_estimate
 
 # The step in V, and the penalty ρ, which is the step in S.
@@ -49,7 +49,7 @@ MOST_GROUPS, MOST_ENTRIES, MOST_LEFT_OUT = 250, 50_000_000, 0.2
 WORK = 1e11
 # With a smaller share of the edges, so much of the bound is lost that more steps cannot help.
 LEAST_SHARE = 0.8
-SETTLED, TINY, EIGENVALUE_STEPS = 1e-4, 1e-6, 40
+TINY, EIGENVALUE_STEPS = 1e-6, 60
 
 
 def matrix_free_alm(problem: ClusteringProblem, goal: Goal, guess: Clusters) -> Steps:
@@ -61,7 +61,9 @@ def matrix_free_alm(problem: ClusteringProblem, goal: Goal, guess: Clusters) -> 
     if guess.sizes[most:].sum() > MOST_LEFT_OUT * n:
         yield replace(best, details={"stopped": "There are too many clusters for a low rank."})
         return
-    point = memberships(problem.unconstrained, clusters, SETTLED, goal.deadline.share(1 / 4))
+    point = memberships(
+        problem.unconstrained, clusters, ROUGHLY_SETTLED, goal.deadline.share(1 / 4)
+    )
     before = goal.seconds_left
     yield (best := best.tightened(check(problem, guess if problem.constraints else point)))
     # That check took about as long as a step will, and setting up takes about as long as a check.

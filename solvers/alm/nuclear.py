@@ -22,15 +22,21 @@ from graphcert.solvers.alm.splitting import (
     iterate_under,
     warm_start,
 )
-from graphcert.solvers.presolve.guess_and_fit import FIT_ARRAYS, closed_form_proof, guess_and_fit
+from graphcert.solvers.presolve.guess_and_fit import (
+    FIT_ARRAYS,
+    ROUGH_TOL,
+    closed_form_proof,
+    guess_and_fit,
+    is_high_rank,
+)
 from graphcert.solvers.presolve.labels import guess_clusters, strongest_memberships
 
 ADVICE = "The option matrix_free=True needs no n×n arrays, but takes no pair weights."
 # Up to the first size n×n arrays are used at once, and up to the second if all else has failed.
 DENSE_NODES, MOST_DENSE_NODES = 5000, 12_000
-# From this share of n on, the optimum's rank is high. For a rough tolerance cycling μ then only
-# costs time, and this multiple of the first μ did best on paths, weak clusters and hubs.
-HIGH_RANK, ROUGH_TOL, HIGH_RANK_MU = 0.03, 1e-2, 4
+# For a rough tolerance and an optimum of high rank, cycling μ only costs time. This multiple of the
+# first μ did best on paths, weak clusters and hubs.
+HIGH_RANK_MU = 4
 # Without the presolve, μ is cycled after this many steps, if the rank is at most this share of n.
 FIRST_STEPS, LOW_RANK = 16, 0.2
 
@@ -54,7 +60,7 @@ def alm(
             array. By default it runs above 5,000 nodes, unless the pairs have weights.
     """
     n = problem.graph.n_nodes
-    point, Z = yield from warm_start(problem, goal, check)
+    point, Z = yield from warm_start(problem, goal, partial(check, dual_norm=1.0))
     guessing = presolve and accelerate and (point is None or isinstance(point, Clusters))
     if matrix_free:
         problem.unconstrained.require_uniform("The low-rank ALM")
@@ -62,7 +68,7 @@ def alm(
     low_rank = large and presolve and accelerate if matrix_free is None else matrix_free
     if guessing or low_rank:
         clusters = _guess(problem, goal, point, low_rank)
-        if proved := closed_form_proof(problem, clusters, goal.seed):
+        if proved := closed_form_proof(problem, clusters, goal):
             yield proved
             return
     if low_rank:
@@ -108,7 +114,7 @@ def _has_high_rank(problem: ClusteringProblem, point: Point | None, Z: object) -
     """Whether many eigenvalues of Z, or else of B, reach 1 beyond those that a guess explains."""
     values = np.linalg.eigvalsh(Z if isinstance(Z, np.ndarray) and Z.any() else problem.B)
     limit = 0.99 if isinstance(point, Dense) else 1.01
-    return bool(np.count_nonzero(np.abs(values) > limit) > max(HIGH_RANK * len(values), 10))
+    return is_high_rank(int(np.count_nonzero(np.abs(values) > limit)), len(values))
 
 
 def _has_memory(n: int, arrays: int = FIT_ARRAYS) -> bool:

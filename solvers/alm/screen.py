@@ -16,10 +16,9 @@ from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.alm.splitting import Splitting, Step
 
-# Single precision serves until the bracket's width is this share of ⟨C,A⟩, or for so many steps.
-SINGLE_WIDTH, SINGLE_STEPS = 1e-6, 500
-# Its error in ‖Z‖, for each unit of ‖μV‖.
-SINGLE_ERROR = 3e-7
+# The error of single precision in ‖Z‖, for each unit of ‖μV‖. It serves until a check shows
+# that it is what keeps the bracket wide, and for about so many steps at most.
+SINGLE_ERROR, SINGLE_STEPS = 3e-7, 500
 # Whatever the forecasts say, a check comes after so many steps, or after this share of those taken.
 LONGEST_WAIT, WAIT_SHARE = 90, 0.1
 # Above this size the steps are slow, so the wait is short enough to show progress.
@@ -36,6 +35,7 @@ class Screen:
     Attributes:
         gap: The forecast of the gap.
         single: Whether single precision still serves.
+        blur: The width that the last step's rounding would leave at the first μ.
     """
 
     screens = True
@@ -47,7 +47,7 @@ class Screen:
         self.lower, self.upper, self.gap = self.checked.lower, self.checked.upper, math.inf
         self.primal: tuple[Step, float, float] | None = None
         self.dual: Step | None = None
-        self.single, self.last_check = True, 0
+        self.single, self.blur, self.last_check = True, 0.0, 0
 
     def __call__(self, step: Step | None, due: bool) -> Bracket | Callable[[], Bracket]:
         """A bracket if one is due or promises enough; else the means to get one."""
@@ -58,6 +58,7 @@ class Screen:
         wait = WAIT_IF_LARGE if self.splitting.n > LARGE_NODES else LONGEST_WAIT
         due = due or count - self.last_check >= max(wait, WAIT_SHARE * count)
         due = due or FAR * self.tol < self.gap < min(self.checked.gap, 2) / PROGRESS
+        due = due or (self.single and self.upper - self.lower <= 2 * self.blur)
         return self.bracket() if due or self.gap <= self.tol else self.bracket
 
     def _forecast(self, step: Step) -> None:
@@ -69,11 +70,11 @@ class Screen:
             self.upper, self.primal = upper, (step, constant - reached, distance)
         width = max(self.upper - self.lower, 0)
         self.gap = width / self.problem.gap_scale(self.lower, max(self.upper, self.lower))
-        self.single &= width > SINGLE_WIDTH * constant and self.splitting.count < SINGLE_STEPS
+        self.blur = constant * self._norm_error(step) * min(self.splitting.first_mu / step.mu, 1)
 
     def bracket(self) -> Bracket:
         """Check the points that are still unchecked, and correct the forecasts."""
-        problem, width = self.problem, self.upper - self.lower
+        problem, shortfall = self.problem, 0.0
         if self.primal is not None:
             step, linear_part, distance = self.primal
             found = check(problem, step.X)
@@ -82,11 +83,13 @@ class Screen:
             self.checked = self.checked.tightened(check_rounding_too(problem, found))
         if self.dual is not None:
             found = check(problem, None, self.dual.Z, dual_norm=1 + self._norm_error(self.dual))
-            self.single &= self.lower - found.lower < width / 4
+            shortfall = self.lower - found.lower
             self.checked = self.checked.tightened(found)
         self.primal = self.dual = None
         self.lower, self.upper = self.checked.lower, self.checked.upper
         self.last_check = self.splitting.count
+        blurred = self.upper - self.lower <= max(2 * self.blur, 4 * shortfall)
+        self.single &= not blurred and self.last_check < SINGLE_STEPS
         return self.checked
 
     @staticmethod

@@ -144,7 +144,8 @@ class Splitting:
             exact: See the whole spectrum, even where following would be quicker.
             single: Allow float32.
         """
-        single = single and self.accelerate and self.n >= SINGLE_NODES
+        # V holds Z/μ, which a tiny μ would take beyond the range of float32.
+        single = single and self.accelerate and self.n >= SINGLE_NODES and self.mu > 1e-15
         V = np.empty((self.n, self.n), np.float32 if single else np.float64)
         triangles.fill_argument(self.T, self.B, self.floor, self.ceiling, self.mu, V)
         if exact or not self.accelerate:

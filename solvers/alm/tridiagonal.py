@@ -11,7 +11,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sormqr, ssytrd
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Floats
 from graphcert._support.compiled import kernel
 from graphcert._support.hashing import mixed
 
@@ -22,8 +22,8 @@ BISECTIONS, INVERSE_ITERATIONS = 26, 3
 NEAR = 1e-6
 # The loops over eigenvalues run to a multiple of this, which leaves them no scalar remainder.
 LANES = 16
-# LAPACK's workspace for each row, with which it works in blocks.
-WORKSPACE = 96
+# LAPACK works on so many columns at a time. `sormqr` needs this much more workspace to do so.
+BLOCK, SPARE_WORKSPACE = 16, 65 * 64
 
 
 def outer_eigenpairs(
@@ -35,7 +35,9 @@ def outer_eigenpairs(
         spare: So many more are returned from inside each end of the interval that is finite.
     """
     n = len(M)
-    reflectors, diagonal, beside, tau, _ = ssytrd(M.T, lower=True, lwork=WORKSPACE * n)
+    # Reducing the upper triangle is quicker. With the rows in reverse, its reflectors are a QR's.
+    reflectors, *parts, _ = ssytrd(M.T, lower=False, lwork=BLOCK * n)
+    reflectors, (diagonal, beside, tau) = reflectors[-2::-1, :0:-1], (x[::-1] for x in parts)
     # Gershgorin's bound scales T to a norm of at most 1. Row i has e[i] to the left of d[i].
     size = float(np.abs(diagonal).max() + 2 * np.abs(beside).max()) or 1.0
     d, e = diagonal.astype(np.float64) / size, np.append(0.0, beside) / size
@@ -49,20 +51,22 @@ def outer_eigenpairs(
     places[:below], places[below:count] = np.arange(below), np.arange(above, n)
     values = _bisect(d, e, places)
     vectors = _inverse_iteration(d, e, values)[:, :count]
-    for start, stop in _near_runs(values[:count]):
-        vectors[:, start:stop] = np.linalg.qr(vectors[:, start:stop])[0]
+    for run in _near_runs(values[:count]):
+        vectors[:, run] = np.linalg.qr(vectors[:, run])[0]
     rotated = vectors.astype(np.float32)
-    # Q leaves the first row alone. The transposes are the same arrays in LAPACK's order.
-    work = WORKSPACE * (count + WORKSPACE)
-    rotated[1:] = sormqr("R", "T", reflectors[1:, :-1], tau, rotated[1:].T, work)[0].T
-    return size * values[:count], rotated
+    # Q leaves the first row alone.
+    work = BLOCK * count + SPARE_WORKSPACE
+    rotated[1:] = sormqr("L", "N", reflectors, tau, rotated[1:], work)[0]
+    return size * values[:count], rotated[::-1]
 
 
-def _near_runs(values: Floats) -> Ints:
-    """The start and stop of each run of eigenvalues that are near each other."""
-    near = np.zeros(len(values) + 1, bool)
-    near[1:-1] = values[1:] - values[:-1] < NEAR
-    return np.add(np.flatnonzero(near[1:] != near[:-1]).reshape(-1, 2), [0, 1], dtype=np.intp)
+def _near_runs(values: Floats) -> list[slice]:
+    """The runs of eigenvalues that are near each other."""
+    runs: list[slice] = []
+    for k in np.flatnonzero(values[1:] - values[:-1] < NEAR).tolist():
+        start = runs.pop().start if runs and runs[-1].stop == k + 1 else k
+        runs.append(slice(start, k + 2))
+    return runs
 
 
 @kernel

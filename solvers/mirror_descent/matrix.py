@@ -39,6 +39,8 @@ SKETCH_COLUMNS = 6
 CHECK_LAST = 1000
 # The sketch's series lengthens as a run goes on. This much `_work` takes some 15 seconds.
 SKETCH_WORK = 2e9
+# With less than this share of its time, a check could not even finish its first factorisations.
+LEAST_CHECK = 0.1
 UNKNOWN = SlackBracket(0.0, math.inf, 0.0)
 
 
@@ -120,12 +122,15 @@ class _StepTimer:
 
 def _until_check(
     descent: Descent, stride: int, timer: _StepTimer, unchecked: Callable[[], Bracket]
-) -> Generator[Callable[[], Bracket], None, float]:
+) -> Generator[Callable[[], Bracket] | None, None, float]:
     """Take `stride` steps, or fewer if only a check's time is left, and return the least depth."""
     least_depth = math.inf
     for taken in range(1, stride + 1):
         checks_left = timer.step(descent)
         least_depth = min(least_depth, descent.depth)
+        if checks_left < LEAST_CHECK:
+            # This takes back the offer of a check, which the driver would otherwise make.
+            yield None
         if checks_left < 0.5:
             raise OutOfTime
         if taken == stride or checks_left < 1:

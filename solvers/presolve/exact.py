@@ -36,10 +36,11 @@ def exact_proof(
     if beaten or solution.status != "optimal":
         return None
     if problem.pair_weights is None:
-        if (closed_form := certify_clustering(problem, clusters, goal.seed)).exact:
+        closed_form = certify_clustering(problem, clusters, goal.seed, deadline=goal.deadline)
+        if closed_form.exact:
             return closed_form.bracket
         if isinstance(dual, BlockDual) or problem.graph.n_nodes > MOST_STRICT_NODES:
-            return thinned_proof(problem, clusters, goal.seed)
+            return thinned_proof(problem, clusters, goal)
     return _strict_proof(problem, clusters, dual, goal)
 
 
@@ -48,9 +49,10 @@ def entry_margin(problem: ClusteringProblem) -> float:
     return MARGIN * min(problem.weights) * problem.usual_weight
 
 
-def thinned_proof(problem: ClusteringProblem, clusters: Clusters, seed: int) -> Bracket | None:
+def thinned_proof(problem: ClusteringProblem, clusters: Clusters, goal: Goal) -> Bracket | None:
     """The closed form with the edges inside clusters thinned as far as they can be."""
-    return thinned_bracket(problem, ThinnedDual(clusters, least_levels(problem, clusters)), seed)
+    dual = ThinnedDual(clusters, least_levels(problem, clusters))
+    return thinned_bracket(problem, dual, goal.seed, goal.deadline)
 
 
 def best_clustering(problem: BestClusteringProblem, goal: Goal) -> Steps:

@@ -18,7 +18,7 @@ from graphcert.problems.points import Clusters, Gram
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.presolve.dual_fit import DualFit
 from graphcert.solvers.presolve.exact import entry_margin, thinned_proof
-from graphcert.solvers.presolve.memberships import memberships
+from graphcert.solvers.presolve.memberships import ROUGHLY_SETTLED, SETTLED, memberships
 
 # Below this size the fitted dual point, which passes more often, costs about as little.
 CLOSED_FORM_NODES = 1500
@@ -27,14 +27,20 @@ FIT_ARRAYS = 7
 FIT_ROUNDS = 3
 # The power method's estimate of ‖W‖ runs a few per cent low.
 PROMISING_NORM = 0.96
+# From this share of n on a rank is high, and from this gap on a tolerance is rough.
+HIGH_RANK, ROUGH_TOL = 0.03, 1e-2
 
 
-def closed_form_proof(problem: ClusteringProblem, clusters: Clusters, seed: int) -> Bracket | None:
+def is_high_rank(rank: int, n: int) -> bool:
+    return rank > max(HIGH_RANK * n, 10)
+
+
+def closed_form_proof(problem: ClusteringProblem, clusters: Clusters, goal: Goal) -> Bracket | None:
     """On a large graph, try the certificates that need no n×n array."""
     if problem.graph.n_nodes <= CLOSED_FORM_NODES or problem.pair_weights is not None:
         return None
-    plain = certify_clustering(problem, clusters, seed).bracket
-    return plain or thinned_proof(problem, clusters, seed)
+    plain = certify_clustering(problem, clusters, goal.seed, deadline=goal.deadline).bracket
+    return plain or thinned_proof(problem, clusters, goal)
 
 
 def guess_and_fit(
@@ -46,8 +52,12 @@ def guess_and_fit(
         The guess and the dual point Z, or None for Z if the guess is proved to be optimal.
     """
     n = problem.graph.n_nodes
-    point = memberships(problem, clusters, deadline=goal.deadline)
+    rough = goal.tol >= ROUGH_TOL
+    point = memberships(problem, clusters, ROUGHLY_SETTLED if rough else SETTLED, goal.deadline)
     yield (guess := check(problem, point))
+    if rough and isinstance(point, Gram) and is_high_rank(point.factor.shape[1], n):
+        # The fit would cost as much as the ALM's steps to a rough tolerance, and seldom succeeds.
+        return point, np.zeros((n, n))
 
     # Scaling Z by 1/(1 + δ) costs up to about δ⟨C,A⟩ of the bound.
     allowance = goal.tol * problem.gap_scale(guess.lower, guess.upper) / problem.constant / 4

@@ -15,7 +15,8 @@ from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.points import Clusters, Gram, by_falling_size
 
 MAX_SWEEPS = 200
-SETTLED = 1e-10
+# The change in a membership at which the sweeps end, for a proof and for a rough answer.
+SETTLED, ROUGHLY_SETTLED = 1e-10, 1e-4
 
 
 def memberships(

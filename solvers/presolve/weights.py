@@ -6,13 +6,13 @@ graph and a guess at its clusters, and keep λ low.
 """
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from graphcert._support.arrays import Floats, Ints, Sparse
 from graphcert._support.compiled import kernel
+from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.threads import RowBlocks
 from graphcert.certificates.spectrum import lanczos_estimates
 from graphcert.graphs.align import OUTLIER
@@ -74,10 +74,11 @@ class Strength(NamedTuple):
     noise: float
 
     @classmethod
-    def of(cls, graph: Graph, clusters: Clusters) -> "Strength":
+    def of(cls, graph: Graph, clusters: Clusters, deadline: Deadline = NO_DEADLINE) -> "Strength":
         (p, q), sizes = densities(graph, clusters), clusters.sizes
         k = max(float(sizes @ sizes) / graph.n_nodes, 1)
-        return cls(p, q, k, (p - q) * k, max(noise_estimate(graph.adjacency, clusters), 1))
+        noise = noise_estimate(graph.adjacency, clusters, deadline)
+        return cls(p, q, k, (p - q) * k, max(noise, 1))
 
 
 def weak_weights(strength: Strength) -> Weights:
@@ -104,7 +105,9 @@ def weak_weights(strength: Strength) -> Weights:
     return Weights.from_threshold(t, 1 / float(price))
 
 
-def noise_estimate(adjacency: Sparse, clusters: Clusters) -> float:
+def noise_estimate(
+    adjacency: Sparse, clusters: Clusters, deadline: Deadline = NO_DEADLINE
+) -> float:
     """‖P⊥(A + I)P⊥‖ from below, to a few per cent, by a fixed number of products."""
     A = RowBlocks(adjacency)
 
@@ -113,8 +116,11 @@ def noise_estimate(adjacency: Sparse, clusters: Clusters) -> float:
         V = V + A @ V
         return np.asarray(V - clusters.average(V))[:, 0]
 
-    estimates = lanczos_estimates(noise, len(clusters.labels), 0, NOISE_STEPS, two_sided=True)
-    return deque(estimates, maxlen=1)[0].lower
+    for estimate in lanczos_estimates(noise, len(clusters.labels), 0, NOISE_STEPS, two_sided=True):
+        norm = estimate.lower
+        if deadline.has_passed():
+            break
+    return norm
 
 
 def _links(graph: Graph, clusters: Clusters) -> tuple[Ints, float, float]:

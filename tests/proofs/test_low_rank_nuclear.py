@@ -9,6 +9,7 @@ from proofs.proof_tools import changed, failure
 import graphcert as gc
 from graphcert.certificates.nuclear.thinned import FULL, ThinnedDual, thinned_bracket
 from graphcert.problems import planted_partition, working_weights
+from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters
 from graphcert.proofs.verify.verifier import judged
 from graphcert.proofs.write.saving import proof_of
@@ -19,7 +20,7 @@ from graphcert.solvers.presolve.exact import thinned_proof
 def thinned():
     planted = planted_partition([60, 60], 0.6, 0.02)
     problem = gc.ClusteringProblem(planted.graph, *working_weights(planted.graph, kappa=1.3))
-    return thinned_proof(problem, Clusters(np.array(planted.labels)), 0)
+    return thinned_proof(problem, Clusters(np.array(planted.labels)), Goal())
 
 
 @pytest.fixture(scope="module")

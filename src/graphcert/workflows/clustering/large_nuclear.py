@@ -14,6 +14,7 @@ from graphcert.certificates.nuclear.checker import check
 from graphcert.certificates.nuclear.thinned import ThinnedDual
 from graphcert.graphs.spectral import spectral_guess
 from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
+from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters, Gram, by_falling_size
 from graphcert.problems.solution import Solution
 from graphcert.problems.weights import inner_edges
@@ -33,8 +34,8 @@ TOL = 1e-2
 MOST_OUTLIERS = 0.1
 # Clusters that hold this share of the edges, as on a path or a grid, need no spectral guess.
 LEAST_INSIDE = 0.85
-# The share of the time left that a solver is given. The rest is for rounding its answer.
-SOLVER_SHARE = 0.93
+# The share of a time limit that the search and the proof get. The rest is for the answer.
+SOLVER_SHARE = 0.92
 # A time limit must allow so many seconds for each n³, or n×n arrays would not even get started.
 DENSE_SECONDS = 2e-10
 
@@ -53,6 +54,7 @@ class LargeRun:
     def __init__(self, unpriced: ClusteringProblem, request: Request) -> None:
         self.unpriced, self.graph, self.request = unpriced, unpriced.graph, request
         self.guess: Clusters | None = None
+        self.deadline = request.deadline.share(SOLVER_SHARE)
         n = self.graph.n_nodes
         self.fits_densely = (
             n <= DENSE_NODES and DENSE_SECONDS * n**3 < request.deadline.seconds_left
@@ -74,7 +76,7 @@ class LargeRun:
         return solve(
             self.unpriced.with_weights(weak_weights(found)),
             tol=TOL,
-            time_limit=self.request.deadline.share(SOLVER_SHARE).time_limit,
+            time_limit=self.deadline.time_limit,
             warm_start=self.guess,
             callback=self.request.callback,
             seed=self.request.seed,
@@ -98,6 +100,7 @@ class LargeRun:
         request, choice = self.request, None
         searching = replace(request, n_clusters=None, deadline=request.deadline.share(1 / 2))
         for budget in (SKETCH, QUICK):
+            before = self.deadline.seconds_left
             try:
                 choice = select(self.graph, searching, budget, choice)
             except Interrupted as stop:
@@ -106,7 +109,10 @@ class LargeRun:
             labels = by_falling_size(choice.partition.labels)
             if self.guess is None or not np.array_equal(labels, self.guess.labels):
                 self.guess = Clusters(labels)
-                if proved := self._closed_form(labels):
+                # Setting up a closed form takes about as long as the first search.
+                left = self.deadline.seconds_left
+                hurried = budget is SKETCH and left < 0.7 * (before - left)
+                if not hurried and (proved := self._closed_form(labels)):
                     return proved
                 if self.fits_densely:
                     return None
@@ -118,7 +124,7 @@ class LargeRun:
                 # Local moves fit the noise of clusters as weak as these, or miss them.
                 try:
                     labels = spectral_guess(
-                        self.graph, request.n_clusters, request.deadline.share(2 / 3)
+                        self.graph, request.n_clusters, self.deadline.share(2 / 3)
                     )
                 except OutOfTime:
                     break
@@ -128,19 +134,19 @@ class LargeRun:
 
     def _strength(self) -> Strength:
         assert self.guess is not None
-        return Strength.of(self.graph, self.guess)
+        return Strength.of(self.graph, self.guess, self.deadline.share(1 / 2))
 
     def _closed_form(self, labels: Ints) -> Solution | None:
-        started, request = time.monotonic(), self.request
-        if request.deadline.has_passed() or not (found := clear_weights(self.graph, labels)):
+        started, request, deadline = time.monotonic(), self.request, self.deadline
+        if deadline.has_passed() or not (found := clear_weights(self.graph, labels)):
             return None
         clusters, weights = found
         name, problem = "alm", self.unpriced.with_weights(weights)
-        proof = thinned_proof(problem, clusters, request.seed)
-        if proof is None and not self.fits_densely and not request.deadline.has_passed():
+        proof = thinned_proof(problem, clusters, Goal(deadline=deadline, seed=request.seed))
+        if proof is None and not self.fits_densely and not deadline.has_passed():
             # The program's own optimum is out of reach, but the best clustering may not be.
             name, problem = "closed-form", BestClusteringProblem.like(problem)
-            report = certify_clustering(problem, clusters, request.seed)
+            report = certify_clustering(problem, clusters, request.seed, deadline=deadline)
             proof = report.bracket if report.exact else None
         if proof is None:
             return None

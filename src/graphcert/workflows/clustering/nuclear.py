@@ -31,7 +31,7 @@ from graphcert.solvers.presolve.labels import (
     round_clusters,
     with_count,
 )
-from graphcert.solvers.presolve.memberships import memberships
+from graphcert.solvers.presolve.memberships import ROUGHLY_SETTLED, memberships
 from graphcert.solving import solve
 from graphcert.workflows.clustering.answer import TIME_RAN_OUT, Answer, result_fields
 from graphcert.workflows.clustering.large_nuclear import SOLVER_SHARE, LargeRun
@@ -41,9 +41,12 @@ from graphcert.workflows.clustering.result import ClusterResult
 
 # The bracket need only be narrow beside what rounding will lose: a twentieth of it, within limits.
 LEAST_TOL, MOST_TOL, ROUNDING_SHARE = 1e-4, 1e-2, 0.05
-ATTEMPTS, ROUGH_TOL, ROUGHLY_SETTLED = 8, 0.15, 1e-5
-# The factors by which λ is changed. Where nothing gains in a guess, it is raised without solving.
-LARGE_STEP, SMALL_STEP, BLIND_ATTEMPTS = 1.5, 1.2, 4
+ATTEMPTS, ROUGH_TOL = 8, 0.15
+# The factors by which λ is changed.
+LARGE_STEP, SMALL_STEP = 1.5, 1.2
+# So many times λ is raised without solving, if no cluster of a guess gains and partial memberships
+# gain less than this share of ⟨C,A⟩.
+BLIND_ATTEMPTS, LEAST_GAIN = 4, 0.01
 ONLY_CLUSTERINGS = (
     "The proof covers every clustering, but not the fractional Y that program (2) also allows."
 )
@@ -212,7 +215,7 @@ def _answer(
 
 
 def _foresight(problem: ClusteringProblem, request: Request) -> tuple[float, bool]:
-    """From a guess: the tolerance to solve to, and whether any cluster gains, even in part.
+    """From a guess: the tolerance to solve to, and whether anything gains over Y = 0.
 
     Rounding loses at least about as much as partial memberships gain over the guess.
     """
@@ -220,8 +223,8 @@ def _foresight(problem: ClusteringProblem, request: Request) -> tuple[float, boo
     whole = problem.clustering_objective(paying(problem, guess.labels))
     relaxed = check(problem, memberships(problem, guess, ROUGHLY_SETTLED, deadline))
     loss = (whole - relaxed.upper) / problem.gap_scale(relaxed.lower, relaxed.upper)
-    gains = bool(problem.constraints) or min(whole, relaxed.upper) < problem.constant
-    return min(max(ROUNDING_SHARE * loss, LEAST_TOL), MOST_TOL), gains
+    gains = whole < problem.constant or relaxed.upper < (1 - LEAST_GAIN) * problem.constant
+    return min(max(ROUNDING_SHARE * loss, LEAST_TOL), MOST_TOL), gains or bool(problem.constraints)
 
 
 def _final_clusters(problem: ClusteringProblem, solution: Solution, request: Request) -> Clusters:
