@@ -3,6 +3,8 @@
 Each row is timed with the presolve, which often leaves the ALM no step to take, and without it.
 Our time includes building the problem from the graph. SCS gets the linear form and eps=1e-5; its
 time is CVXPY's `solve` alone, and its answer is not checked.
+
+Arguments: the first seed, and the numbers of the graphs to run, from 0.
 """
 
 import statistics
@@ -17,7 +19,7 @@ from graphcert.formulations.nuclear import linear_form
 from graphcert.problems import planted_partition, working_weights
 
 # The constants of the solver were tuned on seeds below 10.
-FIRST_SEED = int(sys.argv[1]) if sys.argv[1:] else 1000
+FIRST_SEED = int(sys.argv[1]) if sys.argv[1:] else 2000
 
 
 def instances(sizes, p, q, count):
@@ -49,7 +51,7 @@ def rows(sizes, p, q, count, peer):
     # The ALM alone would take many minutes on the largest graph.
     for presolve in (True, False) if n <= 1000 else (True,):
         solves = [partial(ours, *case, presolve=presolve) for case in cases]
-        repeats = 3 if presolve and n <= 1000 else 1
+        repeats = 3 if n <= 200 or (presolve and n <= 1000) else 1
         time = statistics.geometric_mean(timed(solve, repeats)[0] for solve in solves)
         arrays = peak_bytes(solves[-1]) / (8 * n**2)
         ratio = f"{other / time:.0f}× SCS" if peer is scs_seconds else f"{time / other:.2f} eigh"
@@ -61,9 +63,10 @@ if __name__ == "__main__":
     ours(*next(instances([50] * 4, 0.45, 0.15, 1)))
     work = [
         ([50] * 4, 0.7, 0.1, 3, scs_seconds),
-        ([50] * 4, 0.45, 0.15, 3, scs_seconds),
+        ([50] * 4, 0.45, 0.15, 6, scs_seconds),
         ([200] * 5, 0.35, 0.1, 3, eigh_seconds),
         ([500] * 10, 0.3, 0.05, 1, eigh_seconds),
     ]
+    work = [work[int(number)] for number in sys.argv[2:]] or work
     header = ["Work", "Seeds", "Presolve", "Ours", "Peer", "Ratio", "Peak n×n arrays"]
     print_table(header, (row for case in work for row in rows(*case)))
