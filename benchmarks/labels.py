@@ -149,16 +149,14 @@ def signed_rows():
         yield [part, len(rows), len(seconds) - len(missed), *times, " ".join(missed)]
 
 
-def million_rows():
-    for family in "grid", "geometric", "lfr":
+def million_rows(names=("grid", "geometric", "lfr")):
+    for family in names:
         graph = simulated(family, 10**6)
-        result, ours = default_labels(graph, resolution=1)
-        choosing, network = default_labels(graph)[1], as_igraph(graph)
+        ours, network = default_labels(graph)[1], as_igraph(graph)
         started = time.process_time()
-        leiden = network.community_leiden("modularity")
+        network.community_leiden("modularity")
         theirs = time.process_time() - started
-        seconds = (f"{figure:.1f}" for figure in (choosing, ours, theirs))
-        yield [family, *seconds, f"{result.modularity:.5f}", f"{leiden.modularity:.5f}"]
+        yield [family, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.1f}×"]
 
 
 TABLES = {
@@ -172,7 +170,7 @@ TABLES = {
         "Graph|CPU seconds|Best known|Worst of 3|Best of 3|Ten Leiden runs|5 s more",
     ),
     "signed": (signed_rows, "Instances|Number|Runs that hit|Median seconds|Most|Missed"),
-    "million": (million_rows, "Graph|CPU seconds|At resolution 1|igraph|Modularity|igraph's"),
+    "million": (million_rows, "Graph|CPU seconds|igraph|Ratio"),
 }
 
 if __name__ == "__main__":
