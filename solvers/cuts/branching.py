@@ -53,6 +53,9 @@ PUSH_SHARE = 0.15
 # A leaf is split once a cycle gains less than this share of what is left, for 100 nodes or fewer.
 # In a larger problem one pair matters less, so the cuts get longer.
 SLOW_SHARE, SLOW_NODES = 0.7, 100
+# X must also outscore the labels by half of what is left. In a larger problem the bound lags
+# further behind X, so the share falls, down to this.
+LEAST_GAIN_SHARE = 0.2
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.
 STALL_STEPS, STALL_SHARE = 600, 0.97
 MOST_TIE_SPLITS = 32
@@ -139,10 +142,11 @@ class PartSearch:
                     self._tie_splits += 1
                     return self._cuts and self._tie_splits <= MOST_TIE_SPLITS
             elif self._cuts and self.tree.nbytes < MOST_BYTES:
-                slow_share = SLOW_SHARE * min(SLOW_NODES / len(alm.problem), 1) ** 2
+                smallness = min(SLOW_NODES / len(alm.problem), 1)
+                slow_share = SLOW_SHARE * smallness**2
                 # If X scores so much more than the labels, cuts alone will not close the leaf.
                 excess = gap - self.part.step
-                fractional = gain - self.part.step > excess / 2
+                fractional = gain - self.part.step > excess * max(smallness / 2, LEAST_GAIN_SHARE)
                 if stalled or (fractional and gaps[-2] - gap < slow_share * excess):
                     return True
             elif stalled:
