@@ -28,7 +28,7 @@ from graphcert.solvers.cuts.subspace import Matrix, Subspace
 
 RHO = 1.8
 # `Linearised` is the quicker projection up to this size, and above this share of the full rank.
-LINEAR_NODES, LINEAR_SHARE = 130, 0.2
+LINEAR_NODES, LINEAR_SHARE = 80, 0.2
 # s is the sum of a row's positive entries to this power.
 SCALING = 0.4
 # From this size on, a second thread saves time.
