@@ -29,6 +29,8 @@ def test_it_is_the_same_graph_in_another_order(graph):
         named.karate(),
         named.grid(9, 14),
         named.path(40),
+        nx.windmill_graph(5, 4),
+        nx.Graph([e for k in range(1, 9) for e in ((0, k), (0, -k), (k, 100 + k), (-k, 100 + k))]),
         nx.les_miserables_graph(),
         nx.gnp_random_graph(300, 0.01, seed=0),
         nx.barabasi_albert_graph(311, 1, seed=0),

@@ -27,6 +27,8 @@ from graphcert.graphs.ordering import canonical_order
 FEWEST_ROUNDS, MOST_ROUNDS, ROUNDS_TIMES_ARCS = 4, 64, 4_000_000
 # The place of a node that the search has not reached, or has not yet sorted among its siblings.
 UNSEEN, WAITING = -2, -1
+# Regrouping so many alike neighbours of one node may read their edges half as many times.
+MOST_REGROUPED = 256
 
 
 class NodeOrder:
@@ -175,7 +177,7 @@ def _search(
     choice between two mirror images settles all the others.
     """
     n, low_half = len(rows), uint64(2**32 - 1)
-    rank, keys = np.empty(n, uint64), np.empty(n, uint64)
+    rank, keys, near = np.empty(n, uint64), np.empty(n, uint64), np.zeros(n, np.int32)
     for k in range(n):
         rank[by_colour[k]], places[k] = k, UNSEEN
     done = found = 0
@@ -202,11 +204,43 @@ def _search(
                             total += mixed(uint64(max(places[ends[arc]], WAITING) - WAITING))
                         keys[k] |= total & ~low_half
                     _shell_sort(keys, first, last)
+                    if 3 < last - first <= MOST_REGROUPED:
+                        _regroup(starts, ends, colours, by_colour, keys[first:last], near)
                 for k in range(first, last):
                     rows[k] = by_colour[keys[k] & low_half]
                     places[rows[k]] = k
                 first = last
             done += 1
+
+
+@kernel
+def _regroup(
+    starts: Ints, ends: Ints, colours: Ints, by_colour: Ints, keys: Ints, near: Ints
+) -> None:
+    """Sort nodes that are still tied by what they share with the first of them, then the next.
+
+    Otherwise four alike nodes that form two pairs could come pair by pair, or interleaved.
+    """
+    low_half, first = uint64(2**32 - 1), 0
+    while first < len(keys):
+        last = first + 1
+        while last < len(keys) and keys[last] ^ keys[first] <= low_half:
+            last += 1
+        if last - first > 2:
+            chosen = by_colour[keys[first] & low_half]
+            for arc in range(starts[chosen], starts[chosen + 1]):
+                near[ends[arc]] = chosen + 1
+            for k in range(first + 1, last):
+                tied = by_colour[keys[k] & low_half]
+                shared = uint64(near[tied] == chosen + 1)
+                for arc in range(starts[tied], starts[tied + 1]):
+                    shared += colours[ends[arc]] * uint64(near[ends[arc]] == chosen + 1)
+                high_half = mixed((keys[k] & ~low_half) + shared) & ~low_half
+                keys[k] = high_half | (keys[k] & low_half)
+            _shell_sort(keys, first + 1, last)
+            if keys[first + 1] ^ keys[last - 1] > low_half:
+                last = first + 1
+        first = last
 
 
 @kernel
