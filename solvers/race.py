@@ -18,7 +18,7 @@ LEAST_SHARE = 0.04
 DECAY = 0.6
 # Without a time limit, a gap is narrow below this share of the score and that of what is at stake.
 NARROW, NARROW_AT_STAKE = 0.02, 0.5
-# Nor is more work done then if all of it would take less than this share off the gap.
+# A wider one is left as it is if all the rest of the work would take less than this share off it.
 LEAST_GAIN = 0.05
 
 
@@ -86,6 +86,7 @@ class Race:
         self._score, self._horizon, self._enough = score, horizon, enough
         self._known_gap = known_gap
         self._stake, self._runners = piece.ceiling - score, list(map(Runner, methods))
+        self._narrow = min(NARROW * abs(score), NARROW_AT_STAKE * self._stake)
 
     @property
     def gap(self) -> float:
@@ -98,21 +99,18 @@ class Race:
 
     def offer(self, work: float) -> Offer | None:
         """What the piece would do with up to so much work, if anything."""
-        narrow, runners = (
-            min(NARROW * abs(self._score), NARROW_AT_STAKE * self._stake),
-            self._runners,
-        )
-        if self._enough is not None and self.gap < narrow:
+        runners, least_gain = self._runners, -math.inf
+        if self._enough is not None and self.gap < self._narrow:
             work = min(work, self._enough - sum(runner.spent for runner in runners))
             runners = [runner for runner in runners if runner.history] or runners
+        elif self._enough is not None:
+            least_gain = LEAST_GAIN * self.gap
         able = [r for r in runners if not r.gave_up and r.method.least_work < work]
         if self.is_closed or not able:
             return None
         runner = min(able, key=lambda runner: runner.forecast(work))
         gain = self.gap - max(runner.forecast(work) - self._score, 0)
-        if self._enough is not None and gain < LEAST_GAIN * self.gap:
-            return None
-        return Offer(gain / work, runner, work)
+        return Offer(gain / work, runner, work) if gain > least_gain else None
 
     def run(self, runner: Runner, work: float, budget: Budget) -> None:
         """One round, which takes all of the work if that would not pay for two more."""
