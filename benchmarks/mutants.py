@@ -10,7 +10,6 @@ import gc
 import inspect
 import json
 import os
-import re
 import resource
 import signal
 import sys
@@ -30,7 +29,7 @@ from timing import print_table
 from graphcert._support import compiled
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = [str(ROOT / "tests" / folder) for folder in ("certificates", "proofs")]
+TESTS = [str(ROOT / "tests" / folder) for folder in ("certificates", "proofs", "graphs")]
 PYTEST_OPTIONS = [
     "-qq",
     "--capture=sys",
@@ -41,7 +40,6 @@ PYTEST_OPTIONS = [
     "-p",
     "no:faulthandler",
 ]
-MUTATED = r"\.certificates\.|\.routing$"
 MEMORY = 4 * 2**30
 
 
@@ -61,11 +59,12 @@ def sources():
     }
 
 
-def interpret_checkers():
-    """Leave the checkers' kernels as Python, which can be traced and changed without compiling."""
+def interpret_kernels(labels):
+    """Leave these files' kernels as Python, which can be traced and changed without compiling."""
     compile_kernel = compiled.kernel
+    modules = {"graphcert." + label.removesuffix(".py").replace("/", ".") for label in labels}
     compiled.kernel = lambda function: (
-        np.errstate(all="ignore") if re.search(MUTATED, function.__module__) else compile_kernel
+        np.errstate(all="ignore") if function.__module__ in modules else compile_kernel
     )(function)
 
 
@@ -200,12 +199,12 @@ def main():
     options = parser.parse_args()
     # The benchmarks' module names would hide the tests' helpers.
     sys.path.remove(str(ROOT / "benchmarks"))
-    interpret_checkers()
     files = {
         label: file
         for label, file in sources().items()
         if any(pattern in label for pattern in options.patterns)
     }
+    interpret_kernels(files)
     campaign = Campaign(files, options.seconds, options.record)
     return pytest.main([*PYTEST_OPTIONS, *options.tests], plugins=[campaign])
 
