@@ -24,7 +24,7 @@ from timing import DATA, print_table, timed
 import graphcert as gc
 from graphcert.problems.planted import planted_partition
 from graphcert.solvers.leiden import Evolution, Objective
-from graphcert.workflows.clustering.proving import Prover
+from graphcert.workflows.clustering import bounding
 
 TUNING = ("power", "mesh_4elt", "astro_ph")
 LARGE = ("power", "wiki_vote", "pgp", "mesh_4elt", "astro_ph")
@@ -107,7 +107,7 @@ def planted_rows():
 
 def default_labels(graph, **options):
     """The default's search without its bound, and the CPU time that it took."""
-    with mock.patch.object(Prover, "bound"):
+    with mock.patch.object(bounding, "bound"):
         started = time.process_time()
         # Before branch and cut, the search of a small graph would be cut short.
         return gc.cluster(graph, program="psd", **options), time.process_time() - started

@@ -20,7 +20,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import DATA, print_table
 
 import graphcert as gc
-from graphcert.workflows.clustering.proving import Prover
+from graphcert.workflows.clustering import bounding
 
 TUNING = (
     "blobs-2d blobs-moons citation-databases citation-interaction lfr-small neighbours-iris "
@@ -54,7 +54,7 @@ def ami(truth, labels):
 
 def default_labels(graph):
     """The default's labels without the seconds of its bound, which seldom improves on them."""
-    with mock.patch.object(Prover, "bound"):
+    with mock.patch.object(bounding, "bound"):
         return gc.cluster(graph).clusters.labels
 
 

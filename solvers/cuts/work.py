@@ -27,14 +27,18 @@ def check_work(n: int) -> float:
     return 5e-4 + 5e-8 * n * n + 1e-10 * n**3
 
 
-def is_within_reach(problem: BestPartitionProblem, work: float) -> bool:
-    """Whether so much work gives a useful bound: it must pay for several checks of each part."""
+def affordable_checks(problem: BestPartitionProblem, work: float) -> float:
+    """How many checks of the largest part so much work pays for, or 0 if it gives no useful bound.
+
+    For that it must pay for several checks of every part.
+    """
     sizes = reduced(problem).part_sizes
     memory = 8 * ARRAYS * float(sizes @ sizes.astype(float))
     if sizes.max() > MAX_PART_NODES or memory > max(memory_capacity() / 2, 2**27):
-        return False
+        return 0
     # The smallest runs are over so soon that no time limit is too short for them.
-    return LEAST_CHECKS * sum(map(check_work, sizes[sizes > 1].tolist())) <= max(work, 0.1)
+    work, all_parts = max(work, 0.1), sum(map(check_work, sizes[sizes > 1].tolist()))
+    return work / check_work(int(sizes.max())) if LEAST_CHECKS * all_parts <= work else 0
 
 
 class Budget:

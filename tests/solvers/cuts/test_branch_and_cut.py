@@ -106,7 +106,7 @@ def test_the_bound_holds_at_every_moment_and_the_labels_improve():
 
 
 def test_work_is_counted_so_the_load_changes_nothing(monkeypatch):
-    monkeypatch.setattr("graphcert.workflows.clustering.proving.DEFAULT_WORK", 0.15)
+    monkeypatch.setattr("graphcert.workflows.clustering.bounding.DEFAULT_WORK", 0.15)
     usual = gc.cluster(HARD, resolution=1)
     hours = itertools.count(step=3600.0)
     monkeypatch.setattr("time.monotonic", lambda: next(hours))
@@ -130,7 +130,7 @@ def test_a_time_limit_is_used_to_its_end(monkeypatch):
 
 
 def test_an_infinite_time_limit_outlasts_the_default_work(monkeypatch):
-    monkeypatch.setattr("graphcert.workflows.clustering.proving.DEFAULT_WORK", 0.003)
+    monkeypatch.setattr("graphcert.workflows.clustering.bounding.DEFAULT_WORK", 0.003)
     graph = nx.gnm_random_graph(30, 90, seed=1)
     assert gc.cluster(graph, resolution=1).status == "bounded"
     assert gc.cluster(graph, resolution=1, time_limit=math.inf).status == "certified"

@@ -25,6 +25,7 @@ from graphcert.solvers.selection.budget import labels_only_budget, search_budget
 from graphcert.solvers.selection.choice import select
 from graphcert.solvers.selection.outcome import Choice
 from graphcert.solvers.selection.weight_cap import capped, choose_cap
+from graphcert.workflows.clustering import bounding
 from graphcert.workflows.clustering.answer import result_fields
 from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.proving import Prover
@@ -66,7 +67,8 @@ def cluster(
     Args:
         graph: Anything that `as_graph` takes.
         n_clusters: Met exactly, or refused with the reason.
-        program: "auto" tries the closed form, then cuts and branching for about 10 s at most.
+        program: "auto" tries the closed form. Then for about 10 s it tries cuts and branching,
+            or on a large graph flows and the spectral bound.
             "psd" is the plain semidefinite tightening, and "nuclear" is program (2).
         model: "modularity", which allows for uneven degrees; "barber", its form for two-mode
             graphs; "planted"; or "correlation", the default where weights are negative.
@@ -201,7 +203,7 @@ def _select_and_prove(graph: Graph, request: Request) -> tuple[Choice, Prover]:
             if prover.answer.certified or last:
                 break
         if not prover.answer.certified:
-            prover.bound()
+            bounding.bound(prover)
     except KeyboardInterrupt:
         if found is None:
             raise

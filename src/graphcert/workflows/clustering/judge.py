@@ -22,6 +22,7 @@ from graphcert.solvers.leiden import Objective, search
 from graphcert.solvers.leiden.runs import Leiden
 from graphcert.solvers.selection.budget import search_budgets
 from graphcert.solvers.selection.resolution_search import fitted_problems
+from graphcert.workflows.clustering import bounding
 from graphcert.workflows.clustering.answer import Answer, result_fields
 from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.proving import Prover
@@ -176,7 +177,7 @@ def _challenged(problem: PartitionProblem, clusters: Clusters, request: Request)
         if prover.offer(Clusters(found)) and closed_form and prover.try_closed_form():
             return prover
         if request.bound and not request.deadline.has_passed():
-            prover.bound()
+            bounding.bound(prover)
     except KeyboardInterrupt:
         raise Interrupted(prover) from None
     return prover
