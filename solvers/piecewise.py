@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from graphcert._support.arrays import Ints
+from graphcert._support.budget import Budget
 from graphcert._support.deadline import OutOfTime
 from graphcert._support.validation import positive
 from graphcert.certificates.cuts.checker import Forest, allowed_partition
@@ -19,7 +20,7 @@ from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.solver import ForestSearch, first_labels
-from graphcert.solvers.cuts.work import Budget, check_work
+from graphcert.solvers.cuts.work import check_work
 from graphcert.solvers.flows.scale import Scale, scale_of
 from graphcert.solvers.flows.solver import Flows
 from graphcert.solvers.race import Method, Race, rounds, shares_of

@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from graphcert._support.arrays import Floats
+from graphcert._support.budget import Budget
 from graphcert.certificates.large.piece import Piece, PieceBound
-from graphcert.solvers.cuts.work import Budget
 
 # A method's first round gets this share of the work, and each later one as much as all before it.
 FIRST_SHARE = 1 / 32

@@ -57,5 +57,6 @@ def trial(seed):
         assert best <= Fraction(bracket.upper)
         # The verifier proves what the checker said, or more.
         assert found.upper <= bracket.upper + 1e-9 * size
-    names = {type(dual).__name__ for dual in solution.dual.duals}
+    kinds = {FlowDual: "by flows", SpectralDual: "spectral"}
+    names = {kinds.get(type(dual), "trivial") for dual in solution.dual.duals}
     return names | ({"tight"} if solution.upper - best < 1e-3 * size else set())

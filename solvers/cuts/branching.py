@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Ints
+from graphcert._support.budget import Budget
 from graphcert.certificates.cuts.parts import Part
 from graphcert.certificates.cuts.subproblem import NO_DUAL, Leaf, Subproblem
 from graphcert.certificates.cuts.tree import Path, ProofTree
@@ -21,7 +22,7 @@ from graphcert.solvers.cuts.alm import CutALM
 from graphcert.solvers.cuts.incumbent import Incumbent
 from graphcert.solvers.cuts.projection import SWEEPS
 from graphcert.solvers.cuts.subspace import Matrix
-from graphcert.solvers.cuts.work import Budget, check_work, step_work
+from graphcert.solvers.cuts.work import check_work, step_work
 
 
 class Cycle(NamedTuple):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphcert._support.budget import Budget
 from graphcert._support.deadline import OutOfTime
 from graphcert._support.validation import positive
 from graphcert.certificates.cuts.checker import Forest, allowed_partition
@@ -16,7 +17,6 @@ from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.solvers.cuts.branching import PartSearch
 from graphcert.solvers.cuts.incumbent import Incumbent
-from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.leiden import Objective, search
 
 # The work of reporting on one leaf. Reports are spaced so that they take a twentieth of all work.

@@ -1,11 +1,5 @@
-"""The work that branch and cut may do. It is counted, so that the answer does not depend on load.
+"""The work of the steps of branch and cut, in the unit of a `Budget`."""
 
-The unit is about a second on two cores of the machine in the benchmarks.
-"""
-
-import math
-
-from graphcert._support.deadline import Deadline
 from graphcert._support.memory import memory_capacity
 from graphcert.certificates.cuts.parts import ARRAYS, MAX_PART_NODES
 from graphcert.certificates.cuts.reductions import reduced
@@ -39,25 +33,3 @@ def affordable_checks(problem: BestPartitionProblem, work: float) -> float:
     # The smallest runs are over so soon that no time limit is too short for them.
     work, all_parts = max(work, 0.1), sum(map(check_work, sizes[sizes > 1].tolist()))
     return work / check_work(int(sizes.max())) if LEAST_CHECKS * all_parts <= work else 0
-
-
-class Budget:
-    """What is left of a given amount of work, and of the user's time limit."""
-
-    def __init__(self, work: float, deadline: Deadline) -> None:
-        self.spent, self._work, self._deadline = 0.0, work, deadline
-        self._first_seconds, self.ran_out = deadline.seconds_left, False
-
-    def allows(self, work: float) -> bool:
-        """Whether so much is left. A refusal is remembered, as the reason why the search ended."""
-        self.ran_out |= (refused := self.left < work)
-        return not refused
-
-    @property
-    def left(self) -> float:
-        """Time is turned into work at the rate that this run has shown so far."""
-        left, seconds = self._work - self.spent, self._deadline.seconds_left
-        if seconds == math.inf:
-            return left
-        rate = (self.spent + 1) / (self._first_seconds - seconds + 1)
-        return min(left, seconds * rate)

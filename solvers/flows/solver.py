@@ -7,10 +7,10 @@ so the lengths must follow them more slowly.
 import math
 from collections.abc import Iterator
 
+from graphcert._support.budget import Budget
 from graphcert.certificates.large.flows import Ledger
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.graphs.routing import COVERINGS, MAX_MASS, Plan
-from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.flows.mixture import best_shares
 from graphcert.solvers.flows.scale import Scale
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy import float32
 
 from graphcert._support.arrays import Ints
+from graphcert._support.budget import Budget
 from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.certificates.large.spectral import SpectralDual, row_sizes, spectral_bound
 from graphcert.certificates.partition.primal import Vectors, row_products
 from graphcert.problems.goal import Goal
-from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.low_rank.ascent import Ascent
 from graphcert.solvers.spectral.blocks import Blocks
 from graphcert.solvers.spectral.paths import Paths

@@ -6,6 +6,7 @@ import pytest
 
 import graphcert as gc
 from graphcert._support import threads
+from graphcert._support.budget import Budget
 from graphcert._support.deadline import NO_DEADLINE
 from graphcert.certificates.large.flows import FlowDual
 from graphcert.certificates.large.piece import Piece, PieceBound
@@ -13,7 +14,6 @@ from graphcert.certificates.large.spectral import SpectralDual
 from graphcert.problems import named, planted_partition
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.solvers import piecewise
-from graphcert.solvers.cuts.work import Budget
 from graphcert.solvers.race import Race, rounds
 
 
