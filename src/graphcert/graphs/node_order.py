@@ -7,6 +7,7 @@ Colour refinement (Weisfeiler and Leman) first tells the nodes apart: each node'
 hash of its own colour and those of its neighbours. A breadth-first search then starts at the rarest
 colour and takes neighbours in the order of their colours, which also keeps neighbours near each
 other in memory. Names settle only the ties, between nodes whose surroundings look exactly alike.
+Such nodes are nearly always interchangeable. Where they are not, names can still affect the order.
 """
 
 import copy
