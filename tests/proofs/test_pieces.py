@@ -76,7 +76,8 @@ def test_a_heavy_mass_only_shrinks_the_unit():
     ("share", "reason"), [(WHOLE + 1, "more than one"), (-1, "whole"), (0.5, "whole")]
 )
 def test_shares_beyond_one_flow_are_rejected(share, reason):
-    assert reason in failure(flowing(0.25, share))
+    plans = np.array([0, 0, 0.5, 4, 1, share, 0, 0.5, 4, 1, 0])
+    assert reason in failure(changed(flowing(0.25, plans=plans), arguments=[FLOWS, 2, 1, 0]))
 
 
 def spectral_proof(D, paths=(), amounts=(), lift=(0.0,), blocks=(0, 0, 0)):
@@ -109,10 +110,51 @@ def test_the_spectral_bound_holds_just_where_its_matrix_is_definite(
 
 
 @pytest.mark.parametrize(
-    "arrays", [{"paths": [0, 1, 2, 2, 2], "amounts": [-1e-9]}, {"lift": (-1e-9,)}]
+    "arrays",
+    [
+        {"paths": [0, 1, 2, 2, 2] * 2, "amounts": [1, -1e-9]},
+        {"blocks": (0, 0, 1), "lift": (1, -1e-9, 1)},
+    ],
 )
 def test_negative_multipliers_are_rejected(arrays):
     assert "negative" in failure(spectral_proof([9, 9, 9], **arrays))
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"D": [1e50] * 3},
+        {"D": [9] * 3, "lift": (1e50,)},
+        {"D": [9] * 3, "paths": [0, 1, 2, 2, 2], "amounts": [1e50]},
+    ],
+)
+def test_numbers_beyond_the_error_bounds_are_rejected(arrays):
+    assert "beyond" in failure(spectral_proof(**arrays))
+
+
+def test_the_spectral_bound_allows_for_forming_its_matrix():
+    found = conclusion_of(spectral_proof([64] * 3, paths=[0, 1, 2, 2, 2] * 8, amounts=[1] * 8))
+    # An entry adds up to 9 terms, and the sizes of all terms add up to 52.
+    assert found.upper - 192 - 16 > Fraction(2) ** -52 * (42 * 52 + 2 * 0.75 * 9)
+
+
+def test_the_risk_is_that_of_any_piece_and_pieces_are_limited(monkeypatch):
+    monkeypatch.setattr(definite, "MAX_CHOLESKY_NODES", 0)
+
+    def on_pairs(count):
+        nodes = np.arange(2 * count)
+        graph = gc.Graph.from_edges(2 * count, nodes[::2], nodes[1::2])
+        arrays = {name: np.empty(0, int) for name in ARRAYS + TREE_ARRAYS}
+        arrays |= {"labels": nodes, "groups": nodes, "pieces": nodes // 2, "blocks": [0, 0]}
+        arrays |= {"arguments": [SPECTRAL, 0, 1, 0] + [TRIVIAL] * 4 * (count - 1)}
+        arrays |= {"lift": [0.0], "D": [1.0, 1.0]}
+        parameters = {"model": "planted", "resolution": 0.5}
+        return conclusion_of(handmade(graph, "best-partition", "pieces", parameters, **arrays))
+
+    found = on_pairs(20)
+    assert (float(found.upper), *found[3:5]) == (pytest.approx(21), LANCZOS, 1e-9)
+    with pytest.raises(InputError, match="up to 20"):
+        on_pairs(21)
 
 
 @pytest.mark.parametrize("pieces", [[0, 0, 1], [0, 0, -1]])

@@ -10,12 +10,14 @@ from pieces import posed, trial
 from scipy.optimize import linprog
 
 import graphcert as gc
+from graphcert._support.arrays import EPS
 from graphcert._support.errors import InputError
 from graphcert.certificates.large import spectral
-from graphcert.certificates.large.flows import flow_bound
+from graphcert.certificates.large.flows import MAX_RUNS, Ledger, flow_bound, network_of
 from graphcert.certificates.large.piece import Piece
 from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
-from graphcert.graphs.routing import WHOLE
+from graphcert.graphs.routing import WHOLE, Plan
+from graphcert.problems import named
 from graphcert.problems.best_partition import BestPartitionProblem
 
 
@@ -106,6 +108,83 @@ def test_spectral_bound_is_its_formula(seed, lanczos, monkeypatch):
     assert bound.failure_probability == (1e-9 if lanczos else 0)
 
 
+def plain_dual(n, blocks=None):
+    blocks = np.zeros(n, int) if blocks is None else blocks
+    lift = np.full((blocks.max() + 1,) * 2, 0.01) + 0.02 * np.eye(blocks.max() + 1)
+    return SpectralDual(np.empty((0, 5), int), np.empty(0), blocks, lift, np.zeros(n))
+
+
+def test_the_block_term_of_a_directed_graph_is_symmetric():
+    piece = whole(BestPartitionProblem(nx.DiGraph([(0, 1), (0, 2), (0, 3), (1, 2)])))
+    z, table = np.array([0, 1, 0, 1]), np.array([[1.0, 2.0], [2.0, 5.0]])
+    outer = np.outer(piece.out_weights, piece.in_weights)
+    product = spectral.BlockTerm(piece, z).product(table, np.eye(4))
+    assert product == pytest.approx(table[np.ix_(z, z)] * (outer + outer.T) / 2)
+
+
+def test_lanczos_cut_short_still_gives_a_true_bound(monkeypatch):
+    piece = whole(BestPartitionProblem(nx.random_regular_graph(3, 200, seed=0)))
+    exact = spectral_bound(piece, plain_dual(200)).upper
+    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0)
+    risks, estimates = [], spectral.lanczos_estimates
+
+    def watched(*arguments, **options):
+        risks.append(options["failure_probability"])
+        return estimates(*arguments, **options)
+
+    monkeypatch.setattr(spectral, "lanczos_estimates", watched)
+    early = spectral_bound(piece, plain_dual(200), max_steps=5).upper
+    assert exact < spectral_bound(piece, plain_dual(200), accuracy=0.1).upper < early
+    assert risks == [1e-12, 1e-12]
+
+
+def test_rounding_is_allowed_for(monkeypatch):
+    """With whole numbers the true bounds are known, and must be exceeded by the a-priori error."""
+    piece = whole(BestPartitionProblem(named.path(3), "planted", 0.25))
+    ledger = Ledger(piece, network_of(piece), 0.0, 0)
+    list(ledger.run(Plan(0.0, 1.0, 1, 1)))
+    dual = replace(ledger.bound(np.ones(1)).dual, shares=np.array([WHOLE]))
+    least = 16 * EPS * (2.25 + 2)
+    assert piece.rounding >= 16 * EPS * 6.25
+    assert 1.75 + piece.rounding + least < flow_bound(piece, dual).upper < 1.75 + 1e-11
+    assert 3.25 + piece.rounding <= piece.trivial_bound().upper < 3.25 + 1e-11
+    monkeypatch.setattr(spectral, "largest_eigenvalue_bound", lambda _: -spectral.ROOM_FOR_CHOLESKY)
+    path, D = np.array([[0, 1, 2, 2, 2]]), np.array([1024.0, -1024, 0])
+    dual = replace(plain_dual(3), paths=path, amounts=np.ones(1), diagonal=D)
+    assert 2 + 16 * EPS * 2048 < spectral_bound(piece, dual).upper < 2 + 1e-9
+
+
+@pytest.mark.parametrize("total", [0.5, 1, 3])
+def test_the_ledger_proves_what_routing_again_does(total):
+    piece = whole(BestPartitionProblem(nx.cycle_graph(9)))
+    ledger = Ledger(piece, network_of(piece), 0.6, 0)
+    for _ in range(MAX_RUNS + 3):
+        list(ledger.run(Plan(0.2, 0.1, 1, 1)))
+    assert len(ledger.counts) == MAX_RUNS
+    shares = np.append(-1, np.full(MAX_RUNS - 1, total / (MAX_RUNS - 1)))
+    bound = ledger.bound(shares)
+    assert bound.dual.shares.sum() / WHOLE == pytest.approx(min(total, 1))
+    assert flow_bound(piece, bound.dual).upper == pytest.approx(bound.upper, rel=1e-12)
+
+
+def test_the_risk_is_that_of_any_piece_and_pieces_are_limited(monkeypatch):
+    problem = BestPartitionProblem(nx.disjoint_union_all([nx.cycle_graph(5)] * 21))
+    solution = gc.solve(problem, "flows", work=0.05)
+    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0)
+
+    def checked(count):
+        pieces, duals = np.minimum(np.arange(105) // 5, count - 1), [None] * (count - 1)
+        dual = replace(solution.dual, pieces=pieces, duals=[plain_dual(5), *duals])
+        return gc.check(problem, solution.primal, dual)
+
+    bracket = checked(20)
+    assert bracket.failure_probability == 1e-9
+    assert bracket.basis.startswith("a sum over the edges, and on other components a spectral")
+    assert "Lanczos" in bracket.basis
+    with pytest.raises(InputError, match="up to 20 pieces"):
+        checked(21)
+
+
 def test_checking_a_solution_again_gives_its_bound(ring):
     problem, solutions = ring
     for solution in solutions.values():
@@ -114,7 +193,9 @@ def test_checking_a_solution_again_gives_its_bound(ring):
     assert solutions["spectral"].basis == "a spectral bound with a Cholesky factorisation"
 
 
-@pytest.mark.parametrize("shares", [lambda s: s * 0 + WHOLE, lambda s: -s - 1, lambda s: s[1:]])
+@pytest.mark.parametrize(
+    "shares", [lambda s: s * 0 + WHOLE, lambda s: np.append(-1, s[1:]), lambda s: s[1:]]
+)
 def test_more_than_one_flow_is_refused(ring, shares):
     dual = ring[1]["flows"].dual.duals[0]
     with pytest.raises(InputError, match="share"):
@@ -134,7 +215,8 @@ def test_a_flow_cannot_borrow_edges_or_demand(ring):
     ("name", "change", "message"),
     [
         ("amounts", lambda u: -u - 1e-9, "negative"),
-        ("lift", lambda F: F * 0 - 1e-9, "negative"),
+        ("lift", lambda F: np.where(np.eye(len(F)), -1e-9, F), "negative"),
+        ("diagonal", lambda D: np.append(D[1:], -1e200), "moderate"),
         ("lift", lambda F: np.triu(F + 1), "symmetric"),
         ("diagonal", lambda D: D * np.nan, "finite"),
         ("diagonal", lambda D: D[1:], "sizes"),
