@@ -35,7 +35,7 @@ class Terms(NamedTuple):
     resolution: float
     arcs: Sparse
     adjacency: Sparse
-    out_weights: Floats
+    node_weights: Floats
     in_weights: Floats
     penalty: float
     total_weight: float

@@ -57,7 +57,7 @@ class PartitionProblem(Problem):
     Attributes:
         arcs: G, the weight from each node to each, from which A, w and v come.
         adjacency: A, symmetric, with sorted indices. It may be negative and have a diagonal.
-        out_weights, in_weights: w and v, which are one array where they are equal.
+        node_weights, in_weights: w and v, which are one array where they are equal.
         penalty: ρ.
         total_weight: The total of G, which is 2m; under "correlation", that of |A| off its
             diagonal.
@@ -69,7 +69,7 @@ class PartitionProblem(Problem):
     resolution: float
     arcs: Sparse
     adjacency: Sparse
-    out_weights: Floats
+    node_weights: Floats
     in_weights: Floats
     penalty: float
     total_weight: float
@@ -147,7 +147,7 @@ class PartitionProblem(Problem):
         """B as an n×n array, exactly symmetric."""
         n = self.graph.n_nodes
         require_memory(16 * n * n, f"The {n:,}×{n:,} matrix B", "Use the solver 'low-rank'.")
-        w, v = self.out_weights, self.in_weights
+        w, v = self.node_weights, self.in_weights
         if v is w:
             dense = np.outer(-np.sqrt(self.penalty) * w, np.sqrt(self.penalty) * w)
         else:
@@ -161,7 +161,7 @@ class PartitionProblem(Problem):
     @cached_property
     def diagonal(self) -> Floats:
         """The diagonal of B."""
-        expected = self.penalty * self.out_weights * self.in_weights
+        expected = self.penalty * self.node_weights * self.in_weights
         return frozen(np.asarray(self.adjacency.diagonal() - expected))
 
     @cached_property
@@ -203,8 +203,8 @@ class PartitionProblem(Problem):
         assert self.together is not None
         groups, P = self.together, Clusters(self.together).indicator
         A, sizes = self.summed_into(P, from_groups=True)
-        w = frozen(np.asarray(P.T @ self.out_weights))
-        v = w if self.in_weights is self.out_weights else frozen(np.asarray(P.T @ self.in_weights))
+        w = frozen(np.asarray(P.T @ self.node_weights))
+        v = w if self.in_weights is self.node_weights else frozen(np.asarray(P.T @ self.in_weights))
         firsts = np.unique(groups, return_index=True)[1].tolist()
         links = sparse.csr_array(A - sparse.diags_array(A.diagonal()))
         merged = object.__new__(PartitionProblem)
@@ -214,7 +214,7 @@ class PartitionProblem(Problem):
             graph=Graph(links, tuple(self.graph.nodes[i] for i in firsts)),
             adjacency=A,
             sizes=sizes,
-            out_weights=w,
+            node_weights=w,
             in_weights=v,
             constraints=Constraints.of(None, None if self.apart is None else groups[self.apart]),
             # Merging adds up to n terms twice over, before any sum that `rounding` covers.
@@ -247,7 +247,7 @@ class PartitionProblem(Problem):
 
     def expected(self, vectors: Floats) -> Floats:
         """ρ (wvᵀ + vwᵀ)/2 times a vector or the columns of an n×p array."""
-        w, v = self.out_weights, self.in_weights
+        w, v = self.node_weights, self.in_weights
         once = np.multiply.outer(w, self.penalty * (v @ vectors))
         if v is w:
             return np.asarray(once)
@@ -262,7 +262,7 @@ class PartitionProblem(Problem):
         z = self.partition(clusters).labels
         adjacency = self.adjacency
         inside = np.repeat(z, np.diff(adjacency.indptr)) == z[adjacency.indices]
-        W, V = np.bincount(z, self.out_weights), np.bincount(z, self.in_weights)
+        W, V = np.bincount(z, self.node_weights), np.bincount(z, self.in_weights)
         return float(adjacency.data[inside].sum() - (self.penalty * W) @ V)
 
     def allows(self, clusters: Clusters | Ints) -> bool:

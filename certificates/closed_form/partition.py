@@ -91,7 +91,7 @@ def _certify(problem: PartitionProblem, clusters: Clusters, seed: int) -> Closed
 
 def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
     """E = AH, the weight of each node's edges into each cluster, or into each side of one."""
-    w, v, groups, cluster_of = problem.out_weights, problem.in_weights, clusters, None
+    w, v, groups, cluster_of = problem.node_weights, problem.in_weights, clusters, None
     if v is not w and not ((w > 0) & (v > 0)).any():
         halves, labels = np.unique(2 * clusters.labels + (w == 0), return_inverse=True)
         groups, cluster_of = Clusters(labels.astype(np.int32)), halves // 2
@@ -104,7 +104,7 @@ def cluster_links(problem: PartitionProblem, clusters: Clusters) -> Links:
 
 def objective_seed(seed: int, problem: PartitionProblem, *data: ArrayLike) -> int:
     """`start_seed`, for an operator that depends on B and on `data`."""
-    A, terms = problem.adjacency, [problem.out_weights]
+    A, terms = problem.adjacency, [problem.node_weights]
     if A is not problem.graph.adjacency:
         terms += [problem.in_weights, A.data, np.append(A.indptr, A.indices)]
     return start_seed(seed, problem.graph, problem.penalty, *terms, *data)
@@ -182,7 +182,7 @@ def _signs_are_exact(problem: PartitionProblem, links: Links) -> bool:
         return False
     rho = mpq(problem.resolution)
     rho /= mpq(problem.total_weight) if problem.model in MODULARITIES else 1
-    w, v, z = problem.out_weights, problem.in_weights, links.groups
+    w, v, z = problem.node_weights, problem.in_weights, links.groups
     i, b = links.nodes[ties], links.targets[ties]
     entries = links.found[ties], w[i], np.bincount(z, v)[b], v[i], np.bincount(z, w)[b]
     return all(

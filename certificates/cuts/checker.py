@@ -143,7 +143,7 @@ class Forest:
         if _refines(labels, self.part_of):
             return True
         split = np.unique(labels * np.int64(len(labels)) + self.part_of, return_inverse=True)[1]
-        weighted = problem.out_weights > 0, problem.in_weights > 0
+        weighted = problem.node_weights > 0, problem.in_weights > 0
 
         def count_terms(z: Ints) -> tuple[int, int]:
             """The entries of A, and of ρwvᵀ, that lie inside clusters and are not 0."""

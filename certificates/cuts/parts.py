@@ -28,7 +28,7 @@ class Part:
         rows: Its nodes in the graph.
         groups: For each of them, its node in `root`.
         heads: For each node of `root`, the place in `rows` of its anchor.
-        adjacency, out_weights, in_weights: A, w and v, summed over the groups.
+        adjacency, node_weights, in_weights: A, w and v, summed over the groups.
     """
 
     problem: BestPartitionProblem
@@ -36,7 +36,7 @@ class Part:
     groups: Ints
     heads: Ints
     adjacency: Sparse
-    out_weights: Floats
+    node_weights: Floats
     in_weights: Floats
     root: Subproblem
     _exact: ExactScores
@@ -66,9 +66,9 @@ class Part:
         A = sparse.csr_array((half.data, (own[half.row], half.col)), (N, N))
         w, v = (
             np.asarray(np.bincount(own, weights[rows]), np.float64)
-            for weights in (problem.out_weights, problem.in_weights)
+            for weights in (problem.node_weights, problem.in_weights)
         )
-        v = w if problem.in_weights is problem.out_weights else v
+        v = w if problem.in_weights is problem.node_weights else v
         B = A.toarray() - np.outer(problem.penalty * w, v)
         scored = np.outer(w > 0, v > 0) if problem.resolution else np.zeros((N, N), bool)
         scored[own[i], j] = True
@@ -152,6 +152,6 @@ def _score(problem: BestPartitionProblem, labels: Ints) -> float:
     """The score of some clusters, without the nodes that are labelled −1."""
     A = problem.adjacency
     of_row = np.repeat(labels, np.diff(A.indptr))
-    W, V = (np.bincount(labels + 1, x)[1:] for x in (problem.out_weights, problem.in_weights))
+    W, V = (np.bincount(labels + 1, x)[1:] for x in (problem.node_weights, problem.in_weights))
     inside = (of_row == labels[A.indices]) & (of_row >= 0)
     return float(A.data[inside].sum() - (problem.penalty * W) @ V)

@@ -52,7 +52,7 @@ class Reduction(NamedTuple):
 
 def reduced(problem: BestPartitionProblem) -> Reduction:
     """Where rounding leaves a doubt, nodes are not joined and parts are not split."""
-    A, w, v = problem.adjacency, problem.out_weights, problem.in_weights
+    A, w, v = problem.adjacency, problem.node_weights, problem.in_weights
     arrays, twins = row_arrays(A), twins_of(problem)
     # Degrees and their total are sums of up to n terms, and so is the weight of a group.
     n, doubt = len(w), 8 * (len(w) + 4) * EPS
@@ -67,7 +67,7 @@ def reduced(problem: BestPartitionProblem) -> Reduction:
 
 def _leaders(problem: BestPartitionProblem, twins: Ints, doubt: float) -> Ints:
     """The first node that each must be with, or that it is a twin of and gains by joining."""
-    own, w, v = np.arange(len(twins)), problem.out_weights, problem.in_weights
+    own, w, v = np.arange(len(twins)), problem.node_weights, problem.in_weights
     leaders = own if problem.together is None else first_members(problem.together)
     if len(i := np.flatnonzero(twins != own)):
         i = i[problem.adjacency[i, twins[i]] > problem.penalty * (1 + doubt) * w[i] * v[i]]
@@ -85,7 +85,7 @@ def _anchors(
         if problem.apart is not None:
             grown[anchors[problem.apart]] = False
         w, v = (
-            np.bincount(anchors, x, len(own)) for x in (problem.out_weights, problem.in_weights)
+            np.bincount(anchors, x, len(own)) for x in (problem.node_weights, problem.in_weights)
         )
         half, more = problem.penalty / 2, 1 + doubt
         price = half * w * (v.sum() * more - v) + half * v * (w.sum() * more - w)

@@ -59,7 +59,7 @@ def network_of(piece: Piece) -> Network:
         return np.floor(weights * scale).astype(np.int64)
 
     i, j, weights = piece.positive
-    network = Network(i, j, weights, whole(piece.out_weights), whole(piece.in_weights))
+    network = Network(i, j, weights, whole(piece.node_weights), whole(piece.in_weights))
     capacities = 2 * weights / max(_unit(piece, network), 1e-200)
     return network._replace(capacities=np.clip(capacities, *CAPACITY_RANGE))
 
@@ -67,7 +67,7 @@ def network_of(piece: Piece) -> Network:
 def _unit(piece: Piece, network: Network) -> float:
     """The most flow that a product of masses can stand for, with no pair above its ρ w_i v_j."""
     unit = piece.penalty
-    for weights, masses in (piece.out_weights, network.sources), (piece.in_weights, network.sinks):
+    for weights, masses in (piece.node_weights, network.sources), (piece.in_weights, network.sinks):
         unit *= float((weights[masses > 0] / masses[masses > 0]).min()) if masses.any() else 0
     return unit
 

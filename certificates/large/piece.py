@@ -46,7 +46,7 @@ class Piece:
     positive: Edges
     negative: Edges
     inside: float
-    out_weights: Floats
+    node_weights: Floats
     in_weights: Floats
     penalty: float
 
@@ -66,15 +66,15 @@ class Piece:
             summed = sparse.csr_array((A.data[kept], (i[kept], j[kept])), (size, size)).tocoo()
             return Edges(summed.row, summed.col, summed.data)
 
-        w: Any = np.bincount(groups, problem.out_weights[rows])
-        directed = problem.in_weights is not problem.out_weights
+        w: Any = np.bincount(groups, problem.node_weights[rows])
+        directed = problem.in_weights is not problem.node_weights
         v: Any = np.bincount(groups, problem.in_weights[rows]) if directed else w
         inside = float(A.data[(i >= 0) & (i == j)].sum())
         signs = edges(above & (A.data > 0)), edges(above & (A.data < 0))
         return cls(problem, rows, groups, *signs, inside, w, v, problem.penalty)
 
     def __len__(self) -> int:
-        return len(self.out_weights)
+        return len(self.node_weights)
 
     @cached_property
     def edges(self) -> Edges:
@@ -110,13 +110,13 @@ class Piece:
     def score(self, labels: Ints) -> float:
         """The score of a partition of the groups."""
         i, j, weights = self.edges
-        W, V = np.bincount(labels, self.out_weights), np.bincount(labels, self.in_weights)
+        W, V = np.bincount(labels, self.node_weights), np.bincount(labels, self.in_weights)
         kept = 2 * weights[labels[i] == labels[j]].sum()
         return float(self.inside + kept - (self.penalty * W) @ V)
 
     def trivial_bound(self) -> PieceBound:
         """Each group at least shares a cluster with itself."""
-        alone = self.penalty * float(self.out_weights @ self.in_weights)
+        alone = self.penalty * float(self.node_weights @ self.in_weights)
         return PieceBound(self.ceiling - alone + self.rounding, None)
 
 

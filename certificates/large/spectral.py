@@ -68,8 +68,8 @@ class BlockTerm:
             shape = int(blocks.max()) + 1, len(piece)
             return sparse.csc_array((weights.astype(dtype), blocks, columns), shape)
 
-        self.out_sums = summing(piece.out_weights)
-        directed = piece.in_weights is not piece.out_weights
+        self.out_sums = summing(piece.node_weights)
+        directed = piece.in_weights is not piece.node_weights
         self.in_sums = summing(piece.in_weights) if directed else self.out_sums
 
     def product(self, table: Any, vectors: Any) -> Any:
@@ -82,7 +82,7 @@ class BlockTerm:
 
 def row_sizes(piece: Piece) -> Floats:
     """S: the weight of the edges at each node, or that which is expected there if it is more."""
-    w, v = piece.out_weights, piece.in_weights
+    w, v = piece.node_weights, piece.in_weights
     expected = piece.penalty * (w * v.sum() + v * w.sum()) / 2
     # At a high resolution, Λ cancels all but about as much as there is of the edges.
     expected *= min(1, piece.degrees.sum() / max(expected.sum(), 1e-300))

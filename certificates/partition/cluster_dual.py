@@ -55,7 +55,7 @@ class ClusterDual:
 
 def row_scales(problem: PartitionProblem, clusters: Clusters) -> Floats:
     """S, about the size of each row of B + Λ: Λ cancels the low-rank part outside clusters."""
-    w, v, z = problem.out_weights, problem.in_weights, clusters.labels
+    w, v, z = problem.node_weights, problem.in_weights, clusters.labels
     expected = problem.penalty * w * np.bincount(z, v)[z]
     if v is not w:
         expected = (expected + problem.penalty * v * np.bincount(z, w)[z]) / 2

@@ -29,7 +29,7 @@ class Bound(NamedTuple):
 def edge_bound(problem: PartitionProblem) -> Bound:
     """The bound of Z = 0, in O(edges): B is positive only on edges."""
     merged = problem.merged
-    A, w, v = merged.adjacency, merged.out_weights, merged.in_weights
+    A, w, v = merged.adjacency, merged.node_weights, merged.in_weights
     i, j = np.repeat(np.arange(len(w), dtype=np.int32), np.diff(A.indptr)), A.indices
     expected = (merged.penalty * w)[i] * v[j]
     if v is not w:

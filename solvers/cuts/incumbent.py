@@ -22,7 +22,7 @@ class Incumbent:
         self._part, self._penalty = part, part.problem.penalty
         apart = np.argwhere(np.triu(part.root.apart)) if part.root.apart.any() else None
         objective = Objective(
-            part.adjacency, part.out_weights, self._penalty, part.in_weights, apart=apart
+            part.adjacency, part.node_weights, self._penalty, part.in_weights, apart=apart
         )
         self._leiden, self._random = Leiden.of(objective, seed), np.random.default_rng(seed)
         self.labels = first_members(labels[part.heads])

@@ -29,7 +29,7 @@ def scale_of(piece: Piece, score: float, seed: int) -> Scale | None:
 
     There is no flow without edges to carry it, and pairs that cost something to keep together.
     """
-    demand = piece.penalty * piece.out_weights.sum() * piece.in_weights.sum()
+    demand = piece.penalty * piece.node_weights.sum() * piece.in_weights.sum()
     if demand == 0 or not len(piece.positive.first):
         return None
     network = network_of(piece)

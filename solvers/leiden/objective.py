@@ -16,14 +16,14 @@ class Objective(NamedTuple):
 
     Attributes:
         adjacency: A, which is symmetric. It may have negative entries and a diagonal.
-        out_weights: w, which is not negative.
+        node_weights: w, which is not negative.
         in_weights: v, likewise. None stands for w.
         together: A group number for each node. The nodes of a group share a cluster.
         apart: Pairs of nodes, k×2, that may not share a cluster. None lies within a group.
     """
 
     adjacency: Sparse
-    out_weights: Floats
+    node_weights: Floats
     penalty: float
     in_weights: Floats | None = None
     together: Ints | None = None
@@ -33,7 +33,7 @@ class Objective(NamedTuple):
     def of(cls, problem: PartitionProblem) -> "Objective":
         return cls(
             problem.adjacency,
-            problem.out_weights,
+            problem.node_weights,
             problem.penalty,
             problem.in_weights,
             problem.together,

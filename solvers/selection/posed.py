@@ -112,7 +112,7 @@ def _with_hubs(objective: Objective, count: int) -> Objective:
 
     The search keeps each cluster connected. Through its hub, any set of nodes is.
     """
-    A, n = objective.adjacency, len(objective.out_weights)
+    A, n = objective.adjacency, len(objective.node_weights)
     require_memory(
         BYTES_PER_HUB_EDGE * n * count, f"A search for {count:,} clusters", "Ask for fewer."
     )
@@ -124,7 +124,7 @@ def _with_hubs(objective: Objective, count: int) -> Objective:
     together = objective.together
     return Objective(
         sparse.csr_array(sparse.block_array(blocks)),
-        np.pad(objective.out_weights, (0, count)),
+        np.pad(objective.node_weights, (0, count)),
         objective.penalty,
         None if objective.in_weights is None else np.pad(objective.in_weights, (0, count)),
         together=None if together is None else np.append(together, n + np.arange(count)),

@@ -135,7 +135,7 @@ def _undecided(search: ResolutionSearch, finest: Partition) -> tuple[Floats, flo
         The node weights, with 0 in those components, and Σ A_ij and Σ w_i w_j inside them.
     """
     components = search.leiden.components
-    weights = (search.base.out_weights + search.base.in_weights) / 2
+    weights = (search.base.node_weights + search.base.in_weights) / 2
     if components.n_clusters in (1, finest.n_clusters):
         return weights, 0.0, 0.0
     tally = components.tally
@@ -159,7 +159,7 @@ def profile_of(search: ResolutionSearch, ranking: Ranking, chosen: float | None)
             found, crowding = known.partition, known.partition.crowding
             if search.base.model == "planted":
                 crowding = float(
-                    np.bincount(found.labels, ordinary.out_weights)
+                    np.bincount(found.labels, ordinary.node_weights)
                     @ np.bincount(found.labels, ordinary.in_weights)
                 )
             modularity = (found.inner - crowding / total) / total

@@ -32,7 +32,7 @@ class Blocks:
 
     def __init__(self, piece: Piece, sizes: Vectors) -> None:
         self._piece, self._sizes = piece, sizes
-        self._weights = (piece.out_weights + piece.in_weights) / 2
+        self._weights = (piece.node_weights + piece.in_weights) / 2
         self._use(np.zeros(len(piece), np.int32), np.zeros((1, 1), float32))
 
     def product(self, V: Vectors, follow: bool) -> Vectors:

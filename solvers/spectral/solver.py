@@ -78,7 +78,7 @@ class Spectral:
         # Y ≥ 0 needs a dimension for each cluster, or V cannot meet it.
         blocks = min(math.sqrt(step_work / 6 / per_entry), MAX_BLOCKS, 1e8 / n, n)
         blocks = int(max(blocks, 1)) if clusters < rank else 1
-        per_path = _step_work(0, 1, rank, 0) - _step_work(0, 0, rank, 0)
+        per_path = _step_work(n, 1, rank, 0) - _step_work(n, 0, rank, 0)
         paths = (step_work - _step_work(n, m, rank, blocks)) / per_path
         return rank, blocks, int(min(paths, PATHS_PER_EDGE * m, MAX_PATHS)) * (paths > m / 2)
 
@@ -166,14 +166,14 @@ class Spectral:
 
 def _of_moderate_size(piece: Piece) -> tuple[Piece, float, float]:
     """The piece with A, w and v scaled to suit single precision, and the units of A and of F."""
-    w, v = piece.out_weights, piece.in_weights
+    w, v = piece.node_weights, piece.in_weights
     unit, w_unit, v_unit = (float(np.abs(x).max(initial=0)) or 1.0 for x in (piece.edges[2], w, v))
     lift_unit, scaled_w = unit / w_unit / v_unit, w / w_unit
     scaled = replace(
         piece,
         positive=piece.positive._replace(weights=piece.positive.weights / unit),
         negative=piece.negative._replace(weights=piece.negative.weights / unit),
-        out_weights=scaled_w,
+        node_weights=scaled_w,
         in_weights=scaled_w if v is w else v / v_unit,
         penalty=piece.penalty / lift_unit,
     )
@@ -181,9 +181,7 @@ def _of_moderate_size(piece: Piece) -> tuple[Piece, float, float]:
 
 
 def _step_work(n: int, pairs: int, rank: int, blocks: int) -> float:
-    return (
-        2e-4
-        + n * rank * 1.5e-9
-        + pairs * (8e-9 + 1.2e-10 * rank)
-        + blocks**2 * (1.5e-9 + 2e-11 * rank)
-    )
+    # A pair costs up to four times as much once V has outgrown the cache.
+    size = (n * rank / 8e6) ** 2
+    per_pair = (8e-9 + 1.2e-10 * rank) * (1 + 3 * size / (1 + size))
+    return 2e-4 + n * rank * 1.5e-9 + pairs * per_pair + blocks**2 * (1.5e-9 + 2e-11 * rank)

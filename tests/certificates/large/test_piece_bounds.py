@@ -91,7 +91,7 @@ def test_spectral_bound_is_its_formula(seed, lanczos, monkeypatch):
     paths = np.vstack([rng.integers(n, size=(5, 5)), [0, 1, 1, 1, 1]])
     u, F = rng.integers(64, size=6) / 64, rng.integers(64, size=(2, 2)) / 64
     z, D = np.arange(n) % 2, rng.random(n)
-    w, v, costs = problem.out_weights, problem.in_weights, 0
+    w, v, costs = problem.node_weights, problem.in_weights, 0
     C = problem.B + (F + F.T)[np.ix_(z, z)] * (np.outer(w, v) + np.outer(v, w)) / 2
     for nodes, amount in zip(paths, u, strict=True):
         pairs = [(a, b) for a, b in nx.utils.pairwise(nodes) if a != b]
@@ -117,7 +117,7 @@ def plain_dual(n, blocks=None):
 def test_the_block_term_of_a_directed_graph_is_symmetric():
     piece = whole(BestPartitionProblem(nx.DiGraph([(0, 1), (0, 2), (0, 3), (1, 2)])))
     z, table = np.array([0, 1, 0, 1]), np.array([[1.0, 2.0], [2.0, 5.0]])
-    outer = np.outer(piece.out_weights, piece.in_weights)
+    outer = np.outer(piece.node_weights, piece.in_weights)
     product = spectral.BlockTerm(piece, z).product(table, np.eye(4))
     assert product == pytest.approx(table[np.ix_(z, z)] * (outer + outer.T) / 2)
 

@@ -55,7 +55,7 @@ def firmness(problem: PartitionProblem, clusters: Clusters) -> Floats:
     It is cut off at ±1, and is 1 for a node that has no neighbour in another cluster. Constraints
     play no part, so a node that only they hold in place has a negative one.
     """
-    A, w, v = problem.adjacency, problem.out_weights, problem.in_weights
+    A, w, v = problem.adjacency, problem.node_weights, problem.in_weights
     clusters, loops = problem.partition(clusters), A.diagonal()
     z, links = clusters.labels, sparse.coo_array(A @ clusters.indicator)
     W, V = np.bincount(z, w), np.bincount(z, v)
