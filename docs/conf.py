@@ -18,7 +18,12 @@ smartquotes = False
 
 default_role = "literal"
 add_module_names = False
-autodoc_default_options = {"members": True, "undoc-members": True}
+# scikit-learn adds that method to the estimator, with links into its own manual.
+autodoc_default_options = {
+    "members": True,
+    "undoc-members": True,
+    "exclude-members": "set_fit_request",
+}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True

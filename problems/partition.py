@@ -178,7 +178,7 @@ class PartitionProblem(Problem):
 
     @cached_property
     def strengths(self) -> Floats:
-        """The row sums of |A| + (A − B): the scale of each row of B, and 0 only for a zero row."""
+        """The scale of each row of B: the sizes of its terms, added up. Only a zero row has 0."""
         return frozen(self.size_sums + self.expected(np.ones(self.graph.n_nodes)))
 
     @cached_property
