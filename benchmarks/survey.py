@@ -2,15 +2,13 @@
 
     python benchmarks/survey.py [TASK...]
 
-Each is timed warm beside a peer or a floor, and the worst gaps are listed last. Commands are timed
-whole, cold (nothing compiled yet) and warm. Peak memory is read from Linux.
+Each is timed warm beside a peer or a floor, and the worst gaps are listed last. Peak memory is read
+from Linux.
 """
 
 import io
 import multiprocessing
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -212,37 +210,10 @@ def task_rows(name, gaps):
         pool.terminate()
 
 
-def command_rows():
-    with tempfile.TemporaryDirectory() as folder:
-        case = Case("small_clusters", 100, folder)
-        edges, nodes, proof = case.edge_file(), case.node_file(), case.proof(case.subgraph())
-        commands = [
-            ["--help"],
-            ["demo"],
-            ["cluster", edges],
-            ["cluster", edges, "--program", "nuclear"],
-            ["subgraph", edges, nodes, "--value", "cases", "--root", "n0", "--gamma", "0.3"],
-            ["scan", edges, nodes, "--cases", "cases", "--population", "population"],
-            ["verify", proof],
-            ["theory"],
-        ]
-        for index, words in enumerate(commands):
-            settings = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache{index}"}
-
-            def run(words=words, settings=settings):
-                command = [sys.executable, "-m", "graphcert", *words]
-                subprocess.run(command, env=settings, capture_output=True, check=True)
-
-            name = " ".join(word for word in words if isinstance(word, str))
-            yield f"`{name}`", f"{timed(run)[0]:.2f}", f"{timed(run)[0]:.2f}"
-
-
 if __name__ == "__main__":
-    chosen, gaps = sys.argv[1:] or [*TASKS, "commands"], []
+    chosen, gaps = sys.argv[1:] or list(TASKS), []
     header = ["Task", "Family", "n", "Seconds at n", "at 10n", "Peak MB", "Beside", "Ratio at 10n"]
-    print_table(header, (row for name in chosen if name in TASKS for row in task_rows(name, gaps)))
-    if "commands" in chosen:
-        print_table(["Command", "Cold seconds", "Warm seconds"], command_rows())
+    print_table(header, (row for name in chosen for row in task_rows(name, gaps)))
     # What takes under a second is no one's wait, whatever its ratio.
     worst = sorted((gap for gap in gaps if gap[1] > 1), reverse=True)[:15]
     rows = (
