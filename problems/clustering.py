@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Bools, Floats, Ints, Sparse, frozen
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse, entry_rows, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.validation import coefficient
 from graphcert.graph_input import as_graph
@@ -252,7 +252,7 @@ class ClusteringProblem(Problem):
         n, adjacency = self.graph.n_nodes, self.graph.adjacency
         require_matrix_memory(n)
         entries = np.full((n, n), on_zeros)
-        entries[np.repeat(np.arange(n), np.diff(adjacency.indptr)), adjacency.indices] = on_ones
+        entries[entry_rows(adjacency), adjacency.indices] = on_ones
         np.fill_diagonal(entries, on_ones)
         return entries
 

@@ -165,21 +165,21 @@ class PartitionProblem(Problem):
         return frozen(np.asarray(self.adjacency.diagonal() - expected))
 
     @cached_property
-    def sizes(self) -> Sparse:
+    def magnitudes(self) -> Sparse:
         """|A|, in the pattern of A. It is A itself where that has no negative entry."""
         return abs(self.adjacency) if self.graph.is_signed else self.adjacency
 
     @cached_property
-    def size_sums(self) -> Floats:
+    def absolute_degrees(self) -> Floats:
         """The row sums of |A|, which for a plain graph are its degrees."""
-        if self.sizes is self.graph.adjacency:
+        if self.magnitudes is self.graph.adjacency:
             return self.graph.degrees
-        return frozen(np.asarray(self.sizes @ np.ones(self.graph.n_nodes)))
+        return frozen(np.asarray(self.magnitudes @ np.ones(self.graph.n_nodes)))
 
     @cached_property
     def strengths(self) -> Floats:
-        """The scale of each row of B: the sizes of its terms, added up. Only a zero row has 0."""
-        return frozen(self.size_sums + self.expected(np.ones(self.graph.n_nodes)))
+        """The scale of each row of B: the sum of its terms' magnitudes. Only a zero row has 0."""
+        return frozen(self.absolute_degrees + self.expected(np.ones(self.graph.n_nodes)))
 
     @cached_property
     def ceiling(self) -> float:
@@ -202,7 +202,7 @@ class PartitionProblem(Problem):
     def _merged(self) -> "PartitionProblem":
         assert self.together is not None
         groups, P = self.together, Clusters(self.together).indicator
-        A, sizes = self.summed_into(P, from_groups=True)
+        A, magnitudes = self.summed_into(P, from_groups=True)
         w = frozen(np.asarray(P.T @ self.node_weights))
         v = w if self.in_weights is self.node_weights else frozen(np.asarray(P.T @ self.in_weights))
         firsts = np.unique(groups, return_index=True)[1].tolist()
@@ -213,7 +213,7 @@ class PartitionProblem(Problem):
             {name: getattr(self, name) for name in kept},
             graph=Graph(links, tuple(self.graph.nodes[i] for i in firsts)),
             adjacency=A,
-            sizes=sizes,
+            magnitudes=magnitudes,
             node_weights=w,
             in_weights=v,
             constraints=Constraints.of(None, None if self.apart is None else groups[self.apart]),
@@ -225,9 +225,9 @@ class PartitionProblem(Problem):
 
     def summed_into(self, H: Sparse, *, from_groups: bool = False) -> tuple[Sparse, Sparse]:
         """AH and |A|H, or with `from_groups` HᵀAH and Hᵀ|A|H, in one pattern."""
-        signed = self.sizes is not self.adjacency
-        # A product drops the entries that cancel. The sizes, as the imaginary part, keep them.
-        both: Any = self.adjacency + self.sizes.astype(complex) * 1j if signed else self.adjacency
+        A, signed = self.adjacency, self.magnitudes is not self.adjacency
+        # A product drops the entries that cancel. The magnitudes, as imaginary part, keep them.
+        both: Any = A + self.magnitudes.astype(complex) * 1j if signed else A
         sums = both @ H if signed else RowBlocks(both) @ H
         if from_groups:
             sums = H.T.tocsr() @ sums

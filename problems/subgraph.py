@@ -23,16 +23,16 @@ from graphcert._support.validation import positive
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_numbers
 from graphcert.graphs.graph import Graph, GraphLike
-from graphcert.problems.objectives import (
+from graphcert.problems.points import require_matrix_memory
+from graphcert.problems.problem import Problem
+from graphcert.problems.subgraph_objective import (
     LARGEST_ENTRY,
     Factored,
-    Objective,
+    SubgraphObjective,
     restricted,
     valid_factors,
     valid_matrix,
 )
-from graphcert.problems.points import require_matrix_memory
-from graphcert.problems.problem import Problem
 
 # Within these limits τ is an ordinary float64 number.
 GAMMA_RANGE = (1e-50, 1e50)
@@ -61,7 +61,7 @@ class SubgraphProblem(Problem):
     gamma: float
     tau: float
     signal: Floats | None
-    objective: Objective
+    objective: SubgraphObjective
 
     def __init__(
         self,

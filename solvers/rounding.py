@@ -16,8 +16,8 @@ from graphcert._support.compiled import kernel
 from graphcert._support.errors import InputError
 from graphcert.certificates.subgraph.connectivity import conductance
 from graphcert.graphs.align import NodeValues, node_numbers
-from graphcert.problems.objectives import restricted
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.problems.subgraph_objective import restricted
 
 
 @kernel

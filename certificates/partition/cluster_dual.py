@@ -59,7 +59,7 @@ def row_scales(problem: PartitionProblem, clusters: Clusters) -> Floats:
     expected = problem.penalty * w * np.bincount(z, v)[z]
     if v is not w:
         expected = (expected + problem.penalty * v * np.bincount(z, w)[z]) / 2
-    return np.asarray(problem.size_sums + expected)
+    return np.asarray(problem.absolute_degrees + expected)
 
 
 def cluster_bound(

@@ -24,8 +24,8 @@ from graphcert.certificates.spectrum import (
     largest_eigenvalue_bound,
     start_seed,
 )
-from graphcert.problems.objectives import arrays_of
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.problems.subgraph_objective import arrays_of
 
 # Up to here a Cholesky factorisation costs no more than the 400 Lanczos steps.
 DENSE_SIZE = 500

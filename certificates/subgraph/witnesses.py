@@ -25,9 +25,9 @@ import numpy as np
 
 from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.compiled import kernel
-from graphcert.problems.objectives import Factored
 from graphcert.problems.points import require_matrix_memory
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.problems.subgraph_objective import Factored
 
 # The least normal float64, which is 2⁵³ times the most that one underflow can lose.
 TINY = float(np.finfo(np.float64).tiny)

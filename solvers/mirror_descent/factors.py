@@ -16,9 +16,9 @@ from graphcert._support.arrays import EPS, Floats
 from graphcert.certificates.subgraph.checker import bracket_of, check
 from graphcert.certificates.subgraph.upper import matrix_witness
 from graphcert.problems.goal import Goal, Steps
-from graphcert.problems.objectives import restricted
 from graphcert.problems.solution import Bracket
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.problems.subgraph_objective import restricted
 from graphcert.solvers.alm.anderson import Anderson
 from graphcert.solvers.mirror_descent.multiplicative import least_slack, sweep_both_ways
 from graphcert.solvers.saddle.ball import FAINTEST, Ball, growing_balls

@@ -1,4 +1,4 @@
-"""Array types, and the one way in which results are made immutable."""
+"""Array types, and small tools for dense and sparse arrays."""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,6 +21,11 @@ def frozen(array: Array) -> Array:
     """Make an array of ours read-only. A user's array must be copied first."""
     array.flags.writeable = False
     return array
+
+
+def entry_rows(matrix: Sparse) -> Ints:
+    """The row of each stored entry, as `matrix.indices` has its column."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 def read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed, quoted
 from graphcert._support.values import as_numbers, is_blank, is_instance
 from graphcert.graphs.graph import Graph
-from graphcert.graphs.ordering import canonical
+from graphcert.graphs.name_order import canonical
 
 # An array in the order of the nodes, a dict or series keyed by node, or a node attribute's name.
 NodeValues: TypeAlias = Any

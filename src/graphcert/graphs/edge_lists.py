@@ -21,7 +21,7 @@ from graphcert.graphs.columns import (
 from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix, looks_like_matrix
-from graphcert.graphs.ordering import canonical, compact
+from graphcert.graphs.name_order import canonical, compact
 from graphcert.graphs.two_mode import from_biadjacency, from_columns, is_plainly_two_mode
 
 

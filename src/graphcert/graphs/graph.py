@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from graphcert._support.arrays import Bools, Floats, Ints, Sparse, frozen
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse, entry_rows, frozen
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed, quoted
 from graphcert.graphs.limits import require_graph_size
-from graphcert.graphs.ordering import canonical, is_integer
+from graphcert.graphs.name_order import canonical, is_integer
 from graphcert.graphs.simplify import DIRECTIONS_IGNORED, Simplification, arcs_of, simplify
 
 # Anything that `as_graph` takes.
@@ -144,7 +144,7 @@ class Graph:
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """The positions i < j of the ends of each edge."""
-        rows = np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.adjacency.indptr))
+        rows = entry_rows(self.adjacency)
         upper = rows < self.adjacency.indices
         return frozen(rows[upper]), frozen(self.adjacency.indices[upper])
 

@@ -15,7 +15,7 @@ from graphcert._support.text import counted, listed, quoted
 from graphcert._support.values import as_numbers, is_blank, is_instance
 from graphcert.graphs.columns import Column, find_column, word
 from graphcert.graphs.graph import Graph
-from graphcert.graphs.ordering import compact
+from graphcert.graphs.name_order import compact
 
 CONTIGUITIES = ("queen", "rook")
 GEOGRAPHIC = (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Sparse
+from graphcert._support.arrays import Floats, Sparse, entry_rows
 from graphcert._support.errors import InputError
 from graphcert._support.text import quoted
 from graphcert.graphs.counting import AS_DECLARED, Counting
@@ -26,7 +26,7 @@ def from_matrix(
     loops = int(np.count_nonzero(adjacency.diagonal()))
     if loops and not counting.multigraph:
         notes.append(dropped_loops(loops))
-        rows = np.repeat(np.arange(len(names), dtype=np.int32), np.diff(adjacency.indptr))
+        rows = entry_rows(adjacency)
         adjacency.data[(rows == adjacency.indices) & ~np.isinf(adjacency.data)] = 0
         adjacency.eliminate_zeros()
     least, most = (adjacency.data.min(), adjacency.data.max()) if adjacency.nnz else (1, 1)

@@ -15,7 +15,7 @@ from graphcert.graphs.counting import Counting
 from graphcert.graphs.edge_lists import optional_weights
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix
-from graphcert.graphs.ordering import compact
+from graphcert.graphs.name_order import compact
 from graphcert.graphs.two_mode import with_marked_sides
 
 

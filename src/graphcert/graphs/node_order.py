@@ -22,7 +22,7 @@ from graphcert._support.arrays import Floats, Ints, frozen, read_only
 from graphcert._support.compiled import kernel
 from graphcert._support.hashing import mixed
 from graphcert.graphs.graph import Graph
-from graphcert.graphs.ordering import canonical_order
+from graphcert.graphs.name_order import canonical_order
 
 # Refinement ends when a round splits no colour. Only paths, grids and their like reach the limit.
 FEWEST_ROUNDS, MOST_ROUNDS, ROUNDS_TIMES_ARCS = 4, 64, 4_000_000

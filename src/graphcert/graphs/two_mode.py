@@ -19,7 +19,7 @@ from graphcert.graphs.columns import WIDEST_BARE_EDGES, named_ends, twin_ends
 from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.limits import require_graph_size
-from graphcert.graphs.ordering import canonical, is_integer
+from graphcert.graphs.name_order import canonical, is_integer
 
 _NO_KIND = {"id", "ids", "idx", "index", "key", "code", "no", "nr", "number", "name"}
 

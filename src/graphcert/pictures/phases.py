@@ -10,7 +10,7 @@ from graphcert._support.arrays import Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
 from graphcert._support.values import as_numbers, is_blank
-from graphcert.graphs.ordering import canonical
+from graphcert.graphs.name_order import canonical
 from graphcert.pictures import style
 
 MOST_TICKS = 10

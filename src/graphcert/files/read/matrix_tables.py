@@ -12,7 +12,7 @@ from graphcert.files.read.words import numbered
 from graphcert.graphs.columns import WIDEST_BARE_EDGES, named_ends, names_weighted_edges, word
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.matrices import from_matrix, looks_like_matrix
-from graphcert.graphs.ordering import is_integer
+from graphcert.graphs.name_order import is_integer
 from graphcert.graphs.two_mode import from_biadjacency
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
 from graphcert.files.read.grid import FAULT, Grid, cell_text, encode
-from graphcert.graphs.ordering import is_integer
+from graphcert.graphs.name_order import is_integer
 
 # pandas writes 7.0, NumPy 7.000e+00, and R 1e+05 among other integers.
 _FLOAT = re.compile(r"-?(\d{1,15}\.0|\d(\.\d+)?e\+(0\d|1[0-4]))")

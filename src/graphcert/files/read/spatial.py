@@ -18,7 +18,7 @@ from graphcert.graphs.counting import UNDIRECTED
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.limits import require_graph_size
 from graphcert.graphs.matrices import from_matrix
-from graphcert.graphs.ordering import canonical_order
+from graphcert.graphs.name_order import canonical_order
 
 
 def gal(file: File, options: Options) -> Graph:

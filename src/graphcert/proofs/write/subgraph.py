@@ -7,9 +7,9 @@ import numpy as np
 
 from graphcert._support.errors import InputError
 from graphcert.certificates.subgraph.connectivity import check_connectivity
-from graphcert.problems.objectives import arrays_of
 from graphcert.problems.solution import Bracket
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.problems.subgraph_objective import arrays_of
 from graphcert.proofs.identity import stored_names
 from graphcert.proofs.write.evidence import Draft
 

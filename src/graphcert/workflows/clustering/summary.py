@@ -10,7 +10,7 @@ from graphcert._support.arrays import Floats, Ints, Sparse
 from graphcert._support.errors import InputError
 from graphcert.graphs.align import NodeValues, node_values
 from graphcert.graphs.graph import Graph
-from graphcert.graphs.ordering import canonical_order
+from graphcert.graphs.name_order import canonical_order
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 
@@ -70,7 +70,7 @@ def firmness(problem: PartitionProblem, clusters: Clusters) -> Floats:
     # Where all its neighbours elsewhere repel it, a node's next best cluster is one of its own.
     moving = np.full(len(z), 0.0 if problem.graph.is_signed else -np.inf)
     np.maximum.at(moving, node, links.data[~own] - expected(node, other))
-    degrees = problem.size_sums - loops
+    degrees = problem.absolute_degrees - loops
     margin: Floats = (staying - moving) / np.where(degrees > 0, degrees, 1)
     return margin.clip(-1, 1)
 

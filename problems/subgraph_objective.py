@@ -37,17 +37,17 @@ class Factored:
         return np.asarray(self.F @ self.F.T)
 
 
-Objective: TypeAlias = "Floats | sparse.csr_array[np.float64] | Factored"
+SubgraphObjective: TypeAlias = "Floats | sparse.csr_array[np.float64] | Factored"
 
 
-def restricted(C: Objective, rows: Ints) -> Objective:
+def restricted(C: SubgraphObjective, rows: Ints) -> SubgraphObjective:
     """These rows and columns of C, in the same form."""
     if isinstance(C, Factored):
         return Factored(frozen(C.F[rows]))
     return frozen(C[np.ix_(rows, rows)]) if isinstance(C, np.ndarray) else C[rows][:, rows]
 
 
-def arrays_of(C: Objective) -> dict[str, NDArray[Any]]:
+def arrays_of(C: SubgraphObjective) -> dict[str, NDArray[Any]]:
     """The flat arrays that define C, by their names in a proof file."""
     if isinstance(C, Factored):
         return {"C_factor": C.F.ravel()}
@@ -65,7 +65,7 @@ def valid_factors(n: int, factors: Any) -> Factored:
     return Factored(frozen(F.reshape(n, -1)))
 
 
-def valid_matrix(n: int, C: Any) -> Objective:
+def valid_matrix(n: int, C: Any) -> SubgraphObjective:
     """A copy of C that is exactly symmetric."""
     if not sparse.issparse(C):
         require_matrix_memory(n)
@@ -87,7 +87,7 @@ def _require_range(entries: Floats, name: str, largest: float) -> None:
         raise InputError(f"Each entry of {name} must be a number from 0 to {largest:g}.")
 
 
-def _symmetric_sparse(given: Any) -> Objective:
+def _symmetric_sparse(given: Any) -> SubgraphObjective:
     C = sparse.csr_array(given, dtype=np.float64, copy=True)
     C.sum_duplicates()
     _require_range(C.data, "C", LARGEST_ENTRY)
