@@ -23,7 +23,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.validation import coefficient
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import OUTLIER
-from graphcert.graphs.graph import Graph, GraphLike
+from graphcert.graphs.graph import GraphLike
 from graphcert.problems.pair_weights import PairWeights, pair_weights_on
 from graphcert.problems.pairs import Constraints, Pairs, constraints_on
 from graphcert.problems.points import Clusters, by_falling_size, require_matrix_memory
@@ -118,9 +118,6 @@ class ClusteringProblem(Problem):
         made = object.__new__(cls)
         Problem.__init__(made, **{name: getattr(problem, name) for name in names} | changes)
         return made
-
-    def on_graph(self, graph: Graph) -> Self:
-        return self.like(self, graph=graph.unweighted())
 
     def with_weights(self, weights: Weights) -> Self:
         """The same problem with another c_A and c_Ac."""

@@ -51,6 +51,13 @@ def pair_weights_on(
     return None if (W == 1).all() else frozen(W)
 
 
+def marked_by(W: Floats, graph: Graph) -> Graph:
+    """A graph whose weights show the edges, and the pairs whose weight is not the usual one."""
+    edges = graph.adjacency.toarray()
+    marks = (1 + 2 * edges + W / W.max()) * ((edges > 0) | (W[0, 0] != W))
+    return Graph(sparse.csr_array(marks), graph.nodes)
+
+
 def _as_matrix(graph: Graph, given: PairWeights) -> Floats:
     """A matrix gives every weight. A list gives some, and the others are 1."""
     n = graph.n_nodes

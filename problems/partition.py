@@ -111,9 +111,6 @@ class PartitionProblem(Problem):
         vars(made).pop("_merged", None)
         return made
 
-    def on_graph(self, graph: Graph) -> Self:
-        return self.like(self, graph=graph, **self.parameters)
-
     def reordered(self, rows: Ints) -> Self:
         """The same problem, whose node k is this one's node `rows[k]`."""
         graph, constraints = self.graph.subgraph(rows), self.constraints.reordered(rows)

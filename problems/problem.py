@@ -1,7 +1,7 @@
 """What the convex programs have in common."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -38,11 +38,6 @@ class Problem:
     def parameters(self) -> Mapping[str, Any]:
         """The arguments, beside the graph and any signal, that pose this problem."""
         raise NotImplementedError
-
-    def on_graph(self, graph: Graph) -> Self:
-        """The problem with the same parameters on another graph."""
-        pose: Any = type(self)
-        return cast(Self, pose(graph, **self.parameters))
 
     @property
     def objective_name(self) -> str:

@@ -8,7 +8,7 @@ from graphcert.problems import named, planted_partition
 from graphcert.problems.points import Clusters
 from graphcert.problems.weights import Weights
 from graphcert.testing.strategies import graphs
-from graphcert.workflows.clustering import nuclear
+from graphcert.workflows.clustering import dense_nuclear
 
 
 def same_clusters(result, labels):
@@ -33,7 +33,7 @@ def test_a_fractional_optimum_is_only_bounded():
 
 @pytest.mark.parametrize("weights", [(0.02, 0.02), (1.6, 1.6)])
 def test_weights_that_give_nothing_or_the_graph_are_rescaled(weights, monkeypatch):
-    monkeypatch.setattr(nuclear, "estimated_weights", lambda *_, **__: Weights(*weights))
+    monkeypatch.setattr(dense_nuclear, "estimated_weights", lambda *_, **__: Weights(*weights))
     planted = planted_partition([15, 15], 0.9, 0.1)
     result = gc.cluster(planted.graph, program="nuclear")
     assert same_clusters(result, planted.labels)

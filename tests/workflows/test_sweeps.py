@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 import graphcert as gc
+from graphcert.certificates.nuclear.one_node import one_node_improves
 from graphcert.problems import planted_partition
 from graphcert.problems.points import Clusters
-from graphcert.workflows.sweeps.clustering import one_node_improves, posed
+from graphcert.workflows.sweeps.clustering import posed
 from graphcert.workflows.sweeps.grid import cell_seed
 
 GRID = {"n": 30, "K": [10, 14], "p": [0.5, 0.8, 1.0], "q": [0.0, 0.15]}

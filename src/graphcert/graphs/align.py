@@ -162,3 +162,18 @@ def _vector(values: Any, what: str) -> NDArray[Any]:
             return np.fromiter(values, object, len(values))
     array = np.asarray(values)
     return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def cluster_names(graph: Graph, given: NodeValues, z: Ints) -> tuple[str, ...]:
+    """For each cluster of `z`, the label that `given` has for it, or its number if it has none."""
+    clusters, first = np.unique(z, return_index=True)
+    try:
+        labels = node_values(graph, getattr(given, "membership", given), "labels")[first].tolist()
+    except InputError:
+        # Sets of nodes have no labels.
+        labels = clusters.tolist()
+    return tuple(
+        str(k if isinstance(label, Set | list) else label)
+        for k, label in zip(clusters.tolist(), labels, strict=True)
+        if k >= 0
+    )

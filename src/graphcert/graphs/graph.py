@@ -164,6 +164,12 @@ class Graph:
         i, j, weights = arcs.row[once], arcs.col[once], arcs.data[once]
         return i, j, np.where(i == j, weights / 2, weights)
 
+    def both_ways(self) -> Sparse:
+        """The weight from i to j plus that from j to i, for each pair of different nodes."""
+        arcs = self.adjacency if self.arcs is None else self.arcs
+        both = arcs + arcs.T.tocsr()
+        return sparse.csr_array(both - sparse.diags_array(both.diagonal()))
+
     @property
     def simplifications(self) -> tuple[str, ...]:
         """Those of the notes that changed what a clustering scores."""

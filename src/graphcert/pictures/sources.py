@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 from graphcert._support.arrays import Ints
 from graphcert._support.errors import InputError
 from graphcert.graph_input import as_graph
-from graphcert.graphs.align import NodeValues, node_labels
+from graphcert.graphs.align import NodeValues, cluster_names, node_labels
 from graphcert.graphs.graph import Graph
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
-from graphcert.workflows.clustering.summary import cluster_names
 from graphcert.workflows.result import Result
 
 Kind = TypeVar("Kind")

@@ -49,7 +49,7 @@ def test_stored_evidence_proves_the_same_again_in_any_order_of_the_nodes(problem
     n = problem.graph.n_nodes
     assert not again.proves_optimal(Clusters(np.arange(n)))
     rows = np.random.default_rng(0).permutation(n)
-    moved, dual = problem.on_graph(problem.graph.subgraph(rows)), solution.dual.reordered(rows)
+    moved, dual = problem.reordered(rows), solution.dual.reordered(rows)
     assert dual.proves_optimal(solution.primal.reordered(rows))
     assert check(moved, solution.primal.reordered(rows), dual).gap == 0
     # Poor labels leave the bound where it was.

@@ -11,11 +11,12 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from graphcert.certificates.nuclear.one_node import one_node_improves
 from graphcert.graphs.spectral import spectral_guess
 from graphcert.problems.planted import PlantedPartition, planted_partition
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.problems.weights import KAPPA
-from graphcert.workflows.sweeps.clustering import one_node_improves, posed, recovered
+from graphcert.workflows.sweeps.clustering import posed, recovered
 from graphcert.workflows.sweeps.grid import Row, cell_seed, grid_cells
 
 TITLE = "The scaling law of exact recovery"

@@ -12,11 +12,11 @@ import polars as pl
 
 from graphcert._support.memory import require_memory
 from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.certificates.nuclear.one_node import cluster_gains, one_node_improves
 from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.planted import BYTES_PER_EDGE, planted_partition
 from graphcert.problems.points import Clusters
 from graphcert.problems.weights import theorem_weights
-from graphcert.workflows.sweeps.clustering import cluster_gains, one_node_improves
 from graphcert.workflows.sweeps.grid import Row, cell_seed
 
 TITLE = "Theorem 1's conclusion under its own weights"

@@ -1,6 +1,5 @@
-"""From labels and their proof, in structural order, to the fields of a `ClusterResult`."""
+"""Labels with their proof, and their way back from structural order to the caller's."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from graphcert._support.arrays import Ints
 from graphcert.graphs.node_order import NodeOrder
+from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size, reordered
-from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Solution
 
 TIME_RAN_OUT = "The time limit cut the work short, so another run may give another answer."
@@ -24,36 +23,20 @@ class Answer(NamedTuple):
     solution: Solution | None = None
     certified: bool = False
 
-
-def result_fields(
-    problem: Problem,
-    order: NodeOrder,
-    answer: Answer,
-    remarks: Iterable[str] = (),
-    rules: Iterable[str] = (),
-) -> dict[str, Any]:
-    """The answer for `problem`, which is posed on the caller's own graph.
-
-    Args:
-        rules: The rules that were applied to the input, after those that made the graph.
-    """
-    solution = answer.solution
-    if solution is not None:
-        primal, dual = (reordered(part, order.places) for part in (solution.primal, solution.dual))
-        posed = solution.problem.on_graph(problem.graph)
-        if isinstance(posed, PartitionProblem) and isinstance(problem, PartitionProblem):
-            posed = posed.under(problem.constraints)
-        solution = replace(solution, problem=posed, primal=primal, dual=dual)
-    return {
-        "graph": problem.graph,
-        "problem": problem,
-        "clusters": _numbered(order.restored(answer.clusters.labels), order.by_name),
-        "value": answer.value,
-        "solution": solution,
-        "certified": answer.certified,
-        "remarks": tuple(filter(None, remarks)),
-        "notes": (*problem.graph.notes, *rules),
-    }
+    def restored(self, order: NodeOrder, problem: PartitionProblem | ClusteringProblem) -> "Answer":
+        """The same answer for `problem`, which is posed on the caller's own graph."""
+        solution = self.solution
+        if solution is not None:
+            # The bound may be that of a subclass, such as the best partition.
+            solved: Any = solution.problem
+            solution = replace(
+                solution,
+                problem=solved.like(problem, **solved.parameters),
+                primal=reordered(solution.primal, order.places),
+                dual=reordered(solution.dual, order.places),
+            )
+        clusters = _numbered(order.restored(self.clusters.labels), order.by_name)
+        return self._replace(clusters=clusters, solution=solution)
 
 
 def _numbered(labels: Ints, by_name: Ints) -> Clusters:

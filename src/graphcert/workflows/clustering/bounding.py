@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from graphcert._support.arrays import entry_rows
 from graphcert._support.deadline import Deadline
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.points import Clusters
@@ -13,16 +14,18 @@ from graphcert.workflows.clustering.tightening import TOL, tighten
 
 # The work of branch and cut without a time limit, in about seconds.
 DEFAULT_WORK = 10.0
-# Cuts beat the other bounds only with work for so many checks of the largest part.
+# Cuts beat the other bounds only if the work pays for so many checks of the largest part.
 AMPLE_CHECKS = 16
-# Above so many nodes, the other bounds get this much work after cuts that have not closed.
+# On a graph of more than FEW_NODES, flows and the spectral bound get this much work after cuts.
 FEW_NODES, SHORT_TURN = 400, 1.5
 # Beyond the reach of cuts, the bound gets this share of a time limit. The search for labels gets
-# the rest, or so much work if the limit is infinite.
+# the rest, or MAX_SEARCH_WORK if the limit is infinite.
 BOUND_SHARE, MAX_SEARCH_WORK = 0.88, 600.0
-# Where more than the first share of the nodes have an edge to another cluster, the tightening gets
-# the second share of the time. A gap below the third share of what is at stake is then narrow.
-MIXED, TIGHTENING_SHARE, NARROW = 0.25, 0.25, 0.05
+# If more than this share of the nodes have an edge to another cluster, the clusters may be planted
+# ones, so the tightening is tried first. It gets TIGHTENING_SHARE of a time limit.
+MIXED, TIGHTENING_SHARE = 0.25, 0.25
+# Its gap is narrow if it is below this share of what the labels lose.
+NARROW = 0.05
 
 
 def bound(prover: Prover) -> None:
@@ -37,7 +40,7 @@ def bound(prover: Prover) -> None:
     problem = BestPartitionProblem.like(prover.problem, max_clusters=request.n_clusters)
     seconds = request.deadline.seconds_left if request.deadline.is_set else DEFAULT_WORK
     checks = affordable_checks(problem, seconds)
-    narrow = checks < AMPLE_CHECKS and _is_narrow_by_the_clusters(prover)
+    narrow = checks < AMPLE_CHECKS and _tightening_is_narrow(prover)
     if not prover.may_go_on():
         return
     if (checks >= AMPLE_CHECKS or (checks and narrow)) and _branch_and_cut(prover, problem):
@@ -54,7 +57,7 @@ def _branch_and_cut(prover: Prover, problem: BestPartitionProblem) -> bool:
     work = None if deadline.is_set else DEFAULT_WORK
     seconds = work or deadline.seconds_left
     # Where cuts are slow to converge, a short turn of the other bounds may do better.
-    turn = min(SHORT_TURN, seconds / 8) * (problem.graph.n_nodes > FEW_NODES)
+    turn = min(SHORT_TURN, seconds / 8) if problem.graph.n_nodes > FEW_NODES else 0
     own = deadline.share(1 - turn / seconds) if turn else deadline
     if not prover.solve_best(problem, "branch-and-cut", own, work=work):
         return False
@@ -63,10 +66,10 @@ def _branch_and_cut(prover: Prover, problem: BestPartitionProblem) -> bool:
     return True
 
 
-def _is_narrow_by_the_clusters(prover: Prover) -> bool:
-    """Try the clusters' own multiplier, which is quick, and is the best one on planted clusters."""
+def _tightening_is_narrow(prover: Prover) -> bool:
+    """Bound the tightening with the clusters' own multiplier, which suits planted clusters."""
     problem, deadline, z = prover.problem, prover.request.deadline, prover.answer.clusters.labels
-    tails = np.repeat(np.arange(len(z), dtype=np.int32), np.diff(problem.adjacency.indptr))
+    tails = entry_rows(problem.adjacency)
     on_boundary = np.bincount(tails[z[tails] != z[problem.adjacency.indices]])
     if np.count_nonzero(on_boundary) <= MIXED * len(z):
         return False

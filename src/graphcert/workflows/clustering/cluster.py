@@ -26,13 +26,11 @@ from graphcert.solvers.selection.choice import select
 from graphcert.solvers.selection.outcome import Choice
 from graphcert.solvers.selection.weight_cap import capped, choose_cap
 from graphcert.workflows.clustering import bounding
-from graphcert.workflows.clustering.answer import result_fields
-from graphcert.workflows.clustering.ordering import in_structural_order
 from graphcert.workflows.clustering.proving import Prover
 from graphcert.workflows.clustering.request import Request, with_threshold
 from graphcert.workflows.clustering.result import ClusterResult
 
-Program: TypeAlias = Literal["auto", "psd", "nuclear"]
+ProgramChoice: TypeAlias = Literal["auto", "psd", "nuclear"]
 
 
 @one_blas_thread
@@ -40,7 +38,7 @@ def cluster(
     graph: GraphLike,
     n_clusters: int | None = None,
     *,
-    program: Program = "auto",
+    program: ProgramChoice = "auto",
     model: Model | None = None,
     resolution: float | None = None,
     threshold: float | None = None,
@@ -95,7 +93,7 @@ def cluster(
             means until certified.
         callback: Called with the `Progress` of the bound; it may raise StopIteration.
     """
-    if program not in get_args(Program):
+    if program not in get_args(ProgramChoice):
         raise InputError(f"The program must be 'auto', 'psd' or 'nuclear', not {program!r}.")
     if program != "nuclear" and not (pair_weights is None and unobserved is None):
         raise InputError("pair_weights and unobserved belong to the program 'nuclear'.")
@@ -120,20 +118,24 @@ def cluster(
         request.check_solver("partition")
     graph = as_graph(graph)
     known = {} if fixed is None else known_labels(graph, fixed, "the fixed labels")
-    if constraints := constraints_on(graph, must_link, cannot_link, known or None):
-        request = replace(request, constraints=constraints)
-    if start is not None:
-        request = replace(request, start=_start(graph, start))
-    run = _cluster_nuclear if program == "nuclear" else cluster_as_requested
-    if not known:
-        return run(graph, request)
-    return finished(lambda: run(graph, request), lambda result: replace(result, fixed=known))
+    request = replace(
+        request,
+        constraints=constraints_on(graph, must_link, cannot_link, known or None),
+        fixed=known,
+        start=None if start is None else _start(graph, start),
+    )
+    if program == "nuclear":
+        # Only those who ask for program (2) load its solvers.
+        from graphcert.workflows.clustering.nuclear import cluster_nuclear
+
+        return cluster_nuclear(graph, request)
+    return cluster_as_requested(graph, request)
 
 
 def cluster_as_requested(graph: Graph, request: Request) -> ClusterResult:
     """`cluster` under the partition models, once its arguments have been read."""
     valid_model(graph, request.model)
-    order, ordered, in_order = in_structural_order(graph, request)
+    order, ordered, in_order = request.in_order_of(graph)
     cap = _weight_cap(ordered, request)
     return finished(
         lambda: _select_and_prove(capped(ordered, cap), in_order),
@@ -141,19 +143,8 @@ def cluster_as_requested(graph: Graph, request: Request) -> ClusterResult:
     )
 
 
-def _cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
-    """Program (2) takes the simple graph. The result's modularity is that of the one given."""
-    from graphcert.workflows.clustering.nuclear import cluster_nuclear
-
-    graph.refuse_negative_weights("The program 'nuclear'")
-    return finished(
-        lambda: cluster_nuclear(graph.simple(), request),
-        lambda result: replace(result, graph=graph) if graph.arcs is not None else result,
-    )
-
-
 def _start(graph: Graph, labels: NodeValues) -> Ints:
-    """A node without a label starts alone."""
+    """The labels from which the search starts. A node that has none starts alone."""
     z = partial_labels(graph, labels, "the start")[0]
     return np.where(z == OUTLIER, z.max() + np.cumsum(z == OUTLIER), z)
 
@@ -224,17 +215,22 @@ def _result(
     rules = _weight_rules(graph, cap, request)
     if not (graph.is_signed or request.constraints):
         rules += _component_rules(choice.components, request.n_clusters)
-    remarks = [choice.reason] + ([] if choice.unstructured else prover.caveats())
-    fields = result_fields(problem, order, prover.answer, remarks, rules)
-    fields["graph"] = graph
+    remarks = [choice.reason] if choice.reason else []
+    if not choice.unstructured:
+        remarks += prover.caveats()
     return ClusterResult(
-        **fields,
+        graph=graph,
+        problem=problem,
+        **prover.answer.restored(order, problem)._asdict(),
         unstructured=choice.unstructured,
         profile=choice.profile,
         evidence=choice.evidence,
         null_test=choice.null_test,
         weight_cap=cap,
+        fixed=request.fixed,
         seed=request.seed,
+        remarks=tuple(remarks),
+        notes=(*problem.graph.notes, *rules),
     )
 
 

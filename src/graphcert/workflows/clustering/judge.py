@@ -11,7 +11,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.interrupts import Interrupted, finished
 from graphcert._support.text import counted, quoted
 from graphcert.graph_input import as_graph
-from graphcert.graphs.align import OUTLIER, NodeValues, node_labels
+from graphcert.graphs.align import OUTLIER, NodeValues, cluster_names, node_labels
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.problems.models import valid_model
 from graphcert.problems.pairs import Constraints, Pairs, constraints_on
@@ -23,12 +23,11 @@ from graphcert.solvers.leiden.runs import Leiden
 from graphcert.solvers.selection.budget import search_budgets
 from graphcert.solvers.selection.resolution_search import fitted_problems
 from graphcert.workflows.clustering import bounding
-from graphcert.workflows.clustering.answer import Answer, result_fields
-from graphcert.workflows.clustering.ordering import in_structural_order
+from graphcert.workflows.clustering.answer import Answer
+from graphcert.workflows.clustering.explanation import explanation
 from graphcert.workflows.clustering.proving import Prover
 from graphcert.workflows.clustering.request import Request, with_threshold
 from graphcert.workflows.clustering.result import ClusterResult
-from graphcert.workflows.clustering.summary import cluster_names
 
 FITTED = (
     "This objective is fitted to the labels. Under plain modularity nothing better was found, but "
@@ -58,13 +57,12 @@ class Judgement(ClusterResult):
             facts["Better value"] = f"{self.better.value:.9g} ({self.better.status})"
         return facts
 
-    def _verdict(self) -> str:
-        if self.better is None:
-            return super()._verdict()
-        return (
-            f"They are not the best: {counted(self.better.n_clusters, 'cluster')} that score "
-            f"{self.better.value:.9g} were found{', and are optimal' * self.better.certified}."
-        )
+    def explain(self) -> str:
+        if (better := self.better) is None:
+            return explanation(self)
+        found = f"{counted(better.n_clusters, 'cluster')} that score {better.value:.9g} were found"
+        optimal = ", and are optimal" if better.certified else ""
+        return explanation(self, f"They are not the best: {found}{optimal}.")
 
     def node_columns(self) -> Mapping[str, Any]:
         better = {"better_cluster": self.better.clusters.labels.tolist()} if self.better else {}
@@ -118,10 +116,12 @@ def judge(
     graph = as_graph(graph)
     numbers = node_labels(graph, labels)
     alone = int((numbers == OUTLIER).sum())
-    rules = [f"The label −1 puts a node in a cluster of its own: {counted(alone, 'node')}."][:alone]
+    notes = graph.notes
+    if alone:
+        notes += (f"The label −1 puts a node in a cluster of its own: {counted(alone, 'node')}.",)
     constraints = constraints_on(graph, must_link, cannot_link, fixed)
     valid_model(graph, model)
-    order, ordered, request = in_structural_order(graph, replace(request, constraints=constraints))
+    order, ordered, request = replace(request, constraints=constraints).in_order_of(graph)
     problem = PartitionProblem(ordered, model, resolution).under(request.constraints)
     clusters = problem.partition(by_falling_size(order.ordered(numbers)))
     _require_allowed(graph, constraints, order.restored(clusters.labels))
@@ -129,15 +129,16 @@ def judge(
     def judgement(prover: Prover) -> Judgement:
         judged = PartitionProblem(graph, prover.problem.model, prover.problem.resolution)
         judged = judged.under(constraints)
-        remarks = [FITTED] * (prover.problem is not problem) + prover.caveats()
-        best = result_fields(judged, order, prover.answer, remarks, rules)
-        fields, better = best, None
+        remarks = prover.caveats() if prover.problem is problem else [FITTED, *prover.caveats()]
+        shared: dict[str, Any] = {"graph": graph, "problem": judged, "seed": seed}
+        shared |= {"remarks": tuple(remarks), "notes": notes}
+        answer, better = prover.answer.restored(order, judged), None
         if prover.answer.clusters is not clusters:
-            given = Answer(clusters, problem.objective(clusters), prover.answer.solution)
-            fields = result_fields(judged, order, given, remarks, rules)
-            better = ClusterResult(**best)
-        names = cluster_names(graph, labels, fields["clusters"].labels)
-        return Judgement(**fields, better=better, cluster_names=names)
+            better = ClusterResult(**shared, **answer._asdict())
+            given = Answer(clusters, problem.objective(clusters)).restored(order, judged)
+            answer = given._replace(solution=answer.solution)
+        names = cluster_names(graph, labels, answer.clusters.labels)
+        return Judgement(**shared, **answer._asdict(), better=better, cluster_names=names)
 
     return finished(lambda: _challenged(problem, clusters, request), judgement)
 

@@ -39,6 +39,10 @@ SOLVER_SHARE = 0.92
 # A time limit must allow so many seconds for each n³, or n×n arrays would not even get started.
 DENSE_SECONDS = 2e-10
 
+ONLY_CLUSTERINGS = (
+    "The proof covers every clustering, but not the fractional Y that program (2) also allows."
+)
+
 
 class LargeRun:
     """Search for clusters, try the closed form on them, and failing that run the low-rank ALM.
@@ -94,6 +98,13 @@ class LargeRun:
         rounded = strongest_memberships(point.factor) if isinstance(point, Gram) else guess
         kept = paying(problem, rounded.labels, self.request.deadline)
         return kept if np.count_nonzero(kept.labels < 0) <= 2 * most else guess
+
+    def remarks(self, solution: Solution) -> list[str]:
+        """What a reader should know about the weights and the proof."""
+        chosen = "The weights were chosen to suit the clusters of a first search."
+        if isinstance(solution.problem, BestClusteringProblem):
+            return [chosen, ONLY_CLUSTERINGS]
+        return [chosen]
 
     def _search(self) -> Solution | Strength | None:
         """An exact proof; or else the strength of the best guess, if the graph is large."""

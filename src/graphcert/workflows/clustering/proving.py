@@ -24,6 +24,7 @@ from graphcert.workflows.clustering.request import Request
 
 # Only a proof that the labels are exactly optimal gives a gap this small.
 CLOSED = 1e-300
+# A relative gap that rounding alone can explain.
 TINY_GAP = 1e-8
 
 
@@ -45,9 +46,12 @@ class Prover:
     def offer(self, clusters: Clusters) -> bool:
         """Take these labels if they are better, and say whether they were."""
         value = self.problem.objective(clusters)
-        better = value - self.answer.value > 2 * self.problem.rounding
-        better = better and self.problem.allows(clusters)
-        if better := better and self.request.n_clusters in (None, len(clusters.sizes)):
+        better = (
+            value - self.answer.value > 2 * self.problem.rounding
+            and self.problem.allows(clusters)
+            and self.request.n_clusters in (None, clusters.n_clusters)
+        )
+        if better:
             self.answer = Answer(clusters, value, self.answer.solution)
         return better
 
@@ -87,9 +91,10 @@ class Prover:
         return True
 
     def may_go_on(self) -> bool:
-        """Whether more work is wanted. Before the first bound it is, however late."""
-        stopped = self.answer.certified or self._status == "interrupted"
-        return not (self._status and (stopped or self.request.deadline.has_passed()))
+        """Whether more work is wanted. The first solver always runs, so that there is a bound."""
+        if self.answer.certified or self._status == "interrupted":
+            return False
+        return not self._status or not self.request.deadline.has_passed()
 
     def caveats(self) -> list[str]:
         """What a reader should know about how the proof ended."""
@@ -98,25 +103,28 @@ class Prover:
             return []
         timed_out = request.deadline.cut_short or self._timed_out
         caveats = [TIME_RAN_OUT] if timed_out else []
-        if solution is None:
-            return caveats + ["The run was stopped before a bound was proved."] * request.bound
-        return caveats + self._causes_of_the_gap(solution)
+        if solution is not None:
+            caveats += self._causes_of_the_gap(solution)
+        elif request.bound:
+            caveats.append("The run was stopped before a bound was proved.")
+        return caveats
 
     def _causes_of_the_gap(self, solution: Solution) -> list[str]:
         value, count = self.answer.value, self.request.n_clusters
         tiny, causes = TINY_GAP * self.problem.gap_scale(value, value), []
-        exact = getattr(solution.problem, "max_clusters", None) is not None
-        if count is not None and exact and solution.value > value + tiny:
+        is_limited = "max_clusters" in solution.problem.parameters
+        if is_limited and solution.value > value + tiny:
             return [
                 "Fewer clusters, or disconnected ones, score more than these. The bound covers "
                 "those too, so more time would not close the gap."
             ]
         if self._status in ("time_limit", "iteration_limit", "interrupted"):
-            may_close = " and may close it" * (solution.solver not in ("piecewise", "low-rank"))
-            causes.append(f"More time, as a time limit, would narrow the gap{may_close}.")
+            limit = "A longer time limit" if self.request.deadline.is_set else "A long time limit"
+            may_close = "" if solution.solver in ("piecewise", "low-rank") else " and may close it"
+            causes.append(f"{limit} would narrow the gap{may_close}.")
         elif solution.upper - value < tiny:
             causes.append("The gap is so small that rounding may hide a tie or a slight gain.")
-        if count is not None and not exact:
+        if count is not None and not is_limited:
             causes.append(
                 "The bound covers any number of clusters, so part of the gap may be the price of "
                 f"having exactly {counted(count, 'cluster')}."

@@ -1,10 +1,18 @@
 """What a caller asks of `cluster` or `judge`, checked once."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+import numpy as np
+
+from graphcert._support.arrays import Floats
 from graphcert._support.errors import InputError
+from graphcert.graphs.graph import Graph
+from graphcert.graphs.node_order import NodeOrder
+from graphcert.graphs.ordered_graph import in_structural_order
 from graphcert.problems.partition import Model
+from graphcert.problems.points import by_falling_size
 from graphcert.programs import PROGRAMS
 from graphcert.solvers.driver import Callback
 from graphcert.solvers.selection.preferences import Preferences
@@ -18,6 +26,7 @@ class Request(Preferences):
         bound: Whether to prove anything.
         cuts: If False, the bound is that of the plain tightening.
         solver: The solver of the bound, if the caller named one.
+        fixed: The labels that the caller fixed, by node. They are among the `constraints`.
         pair_weights, unobserved: For program (2), as the caller gave them.
     """
 
@@ -25,8 +34,14 @@ class Request(Preferences):
     cuts: bool = True
     solver: str | None = None
     callback: Callback | None = None
+    fixed: Mapping[Hashable, Hashable] = field(default_factory=dict)
     pair_weights: Any = None
     unobserved: Any = None
+
+    @property
+    def uses_alm(self) -> bool:
+        """Whether program (2) is left to its default solver."""
+        return self.solver is None or self.solver.lower() == "alm"
 
     def check_solver(self, kind: str) -> None:
         """Refuse a solver that this kind of program does not have, or that would never be run."""
@@ -36,6 +51,25 @@ class Request(Preferences):
                 raise InputError(
                     "A solver only computes the bound; give no solver, or keep the bound."
                 )
+
+    def in_order_of(self, graph: Graph) -> tuple[NodeOrder, Graph, Self]:
+        """The structural order, and the graph and this request in it.
+
+        All work is done in that order, so that no node's name or position decides anything.
+        """
+        order, ordered = in_structural_order(graph, self._marks(graph.n_nodes))
+        start = None if self.start is None else by_falling_size(order.ordered(self.start))
+        constraints = self.constraints.reordered(order.rows)
+        return order, ordered, replace(self, constraints=constraints, start=start)
+
+    def _marks(self, n: int) -> list[Floats]:
+        """The size of each node's group and first cluster, and how many groups it is kept from."""
+        together, apart = self.constraints.together, self.constraints.apart
+        counts = [np.bincount(z)[z] for z in (together, self.start) if z is not None]
+        if apart is not None:
+            groups = self.constraints.groups(n)
+            counts.append(np.bincount(groups[apart].ravel(), minlength=n)[groups])
+        return [count.astype(np.float64) for count in counts]
 
 
 def with_threshold(

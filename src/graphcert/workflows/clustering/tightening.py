@@ -9,9 +9,9 @@ from graphcert.workflows.clustering.proving import Prover
 
 # Enough for the tightening's gap to be shown to three digits.
 TOL = 1e-4
-# Labels within this gap of the tightening are worth trying to prove by it, with this much work.
+# If the gap is below NEAR, the tightening may prove the labels. That attempt gets CLOSING_WORK.
 NEAR, CLOSING_WORK = 1e-3, 4.0
-# Up to the first size the ALM is the quicker solver; up to the second Y is formed and rounded.
+# The ALM is the quicker solver up to ALM_NODES. Y is formed and rounded up to ROUNDING_NODES.
 ALM_NODES, ROUNDING_NODES = 100, 3000
 # The tightening's work without a time limit, which takes up to about eight seconds: the ALM's
 # steps, and the sizes up to which the low-rank solver gets three rounds and a full multiplier.
