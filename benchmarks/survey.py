@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from families import FAMILIES
+from scipy import sparse
 from timing import print_table, timed
 
 import graphcert as gc
@@ -48,6 +49,23 @@ class Case:
 
     def labels(self):
         return gc.cluster(self.graph, bound=False)
+
+    def modularity(self, graph=None, **options):
+        return gc.cluster(self.graph if graph is None else graph, resolution=1, **options)
+
+    def reweighted(self, negative_share=0.0, directed=False):
+        """The graph with some edges made negative, or with a random direction for each."""
+        rng, ends = np.random.default_rng(78), np.array(self.graph.edges)
+        signs = np.where(rng.random(self.graph.n_edges) < negative_share, -1.0, 1.0)
+        ends = tuple(rng.permuted(ends, axis=0))
+        matrix = sparse.csr_array((signs * self.graph.weights, ends), (self.n, self.n))
+        return gc.as_graph(matrix if directed else matrix + matrix.T, directed=directed)
+
+    def constraints(self):
+        """One node in fifty is in a pair of each kind."""
+        nodes = np.random.default_rng(79).permutation(self.n)[: self.n // 100 * 4]
+        must_link, cannot_link = nodes.reshape(2, -1, 2).tolist()
+        return {"must_link": must_link, "cannot_link": cannot_link}
 
     def subgraph(self, gamma=0.3):
         return gc.subgraph(self.graph, self.counts, root=self.root, gamma=gamma)
@@ -124,6 +142,11 @@ TASKS = {
     "labels": Task(10_000, LEIDEN, lambda c: c.labels),
     "cluster": Task(10_000, LEIDEN, lambda c: then(c.graph, gc.cluster)),
     "cluster_small": Task(200, EIGH, lambda c: then(c.graph, gc.cluster)),
+    "modularity": Task(10_000, LEIDEN, lambda c: c.modularity),
+    "modularity_small": Task(100, EIGH, lambda c: c.modularity),
+    "directed": Task(10_000, LEIDEN, lambda c: then(c.reweighted(directed=True), c.modularity)),
+    "signed": Task(10_000, LEIDEN, lambda c: then(c.reweighted(0.3), gc.cluster)),
+    "constrained": Task(10_000, LEIDEN, lambda c: lambda: c.modularity(**c.constraints())),
     "n_clusters": Task(
         10_000,
         LEIDEN,
@@ -158,6 +181,8 @@ TASKS = {
         20_000, products(200), lambda c: then(c.proof(c.subgraph()), gc.verify)
     ),
     "verify_cluster": Task(100, EIGH, lambda c: then(c.proof(gc.cluster(c.graph)), gc.verify)),
+    "prove_bound": Task(5_000, LEIDEN, lambda c: then(c.modularity(), c.proof)),
+    "verify_bound": Task(5_000, LEIDEN, lambda c: then(c.proof(c.modularity()), gc.verify)),
     "picture": Task(5_000, LEIDEN, lambda c: then(c.labels(), drawn)),
     "report": Task(
         5_000,
