@@ -4,6 +4,7 @@ import io
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
@@ -38,7 +39,8 @@ def river_map():
     x, y = xy.T
     river = (np.abs(y - 8 - 3.5 * np.sin((x - 8) / 2)) < 1.3) & (np.abs(x - 8) < 6.5)
     cases = rng.poisson(np.where(river, 45, 20))
-    return gc.scan(graph, cases=cases, expected=np.ones(len(xy))), xy
+    names = [f"district {k}" for k in range(len(xy))]
+    return gc.scan(graph, cases=cases, expected=np.ones(len(xy)), labels=names), xy
 
 
 def choice():
@@ -55,9 +57,10 @@ def choice():
 
 def readme():
     figure, (left, middle, right) = panels(3)
-    result = gc.cluster(planted_partition([24, 20, 17, 14], 0.7, 0.025, seed=3).graph)
-    gc.pictures.graph(result, ax=left).set_title(f"{result.n_clusters} clusters, {result.status}")
-    gc.pictures.spectrum(result, ax=middle).set_title("The proof: no eigenvalue above 0")
+    result = gc.cluster(nx.les_miserables_graph(), resolution=1)
+    title = f"Les Misérables: {result.n_clusters} clusters, {result.status}"
+    gc.pictures.graph(result, ax=left).set_title(title)
+    gc.pictures.bracket(result, ax=middle).set_title("The bound falls to their score")
     gc.pictures.hotspot(*river_map(), ax=right).set_title("A hotspot of any connected shape")
     return figure
 

@@ -34,6 +34,11 @@ def test_the_python_of_a_page_runs(page, reader):
     run_python(page)
 
 
+def test_the_readme_shows_what_its_example_prints(reader, capsys):
+    run_python(README)
+    assert capsys.readouterr().out == "".join(block.content for block in blocks(README, "text"))
+
+
 def test_a_false_example_fails_at_its_line(reader):
     page = reader / "page.md"
     page.write_text("```python\nx = 1\n```\n\n- Item\n\n  ```python\n  assert x == 2\n  ```\n")
@@ -45,7 +50,8 @@ def test_a_false_example_fails_at_its_line(reader):
 def test_the_commands_run_on_the_files_to_try(reader):
     for table in ROOT.glob("docs/examples/*.csv"):
         shutil.copy(table, reader)
-    lines = "".join(b.content for page in (CLI, README) for b in blocks(page, "sh")).splitlines()
+    pages = (CLI, README, ROOT / "docs" / "proofs.md", ROOT / "docs" / "subgraph.md")
+    lines = "".join(block.content for page in pages for block in blocks(page, "sh")).splitlines()
     commands = dict.fromkeys(line for line in lines if line.startswith("graphcert "))
     assert commands
     for command in commands:

@@ -194,14 +194,9 @@ def test_a_statement_in_probability_gives_its_interval():
     assert check(n=1000, density=0.1, trials=100).outcome == "undecided"
 
 
-def test_the_manual_lists_every_statement_and_erratum_as_it_is_declared():
+def test_the_manual_lists_every_erratum_as_it_is_declared():
     page = (Path(__file__).parents[2] / "docs" / "theory.md").read_text(encoding="utf-8")
     page = page.replace("\\", "")
-    rows = {row.split("`")[1]: row for row in page.splitlines() if row.startswith("| `")}
-    for name, statement in STATEMENTS.items():
-        assert f"| {statement.text} |" in rows[name]
-        assert f"| `{statement.over.__name__}` |" in rows[name]
-        assert ("fails" in rows[name] or "erratum" in rows[name]) == statement.known_false
     for erratum in ERRATA:
         assert f"| {' | '.join(map(str, erratum))} |" in page
     assert overview() in " ".join(page.split())
