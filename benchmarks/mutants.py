@@ -26,7 +26,7 @@ from _pytest.runner import runtestprotocol
 from mutations import mutants_of
 from timing import print_table
 
-from graphcert._support import compiled
+from graphcert._support import compiled, hashing
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = [str(ROOT / "tests" / folder) for folder in ("certificates", "proofs", "graphs")]
@@ -61,11 +61,17 @@ def sources():
 
 def interpret_kernels(labels):
     """Leave these files' kernels as Python, which can be traced and changed without compiling."""
-    compile_kernel = compiled.kernel
+    compile_kernel, quietly = compiled.kernel, np.errstate(all="ignore")
     modules = {"graphcert." + label.removesuffix(".py").replace("/", ".") for label in labels}
-    compiled.kernel = lambda function: (
-        np.errstate(all="ignore") if function.__module__ in modules else compile_kernel
-    )(function)
+
+    def kernel(function):
+        if function.__module__ not in modules:
+            return compile_kernel(function)
+        # The compiled hash would return a Python integer, which does not wrap around.
+        function.__globals__["mixed"] = quietly(hashing.mixed.py_func)
+        return quietly(function)
+
+    compiled.kernel = kernel
 
 
 def run_test(item, following):
@@ -171,7 +177,10 @@ class Campaign:
         return partial(setattr, function, "__code__", mutant.code(filename))
 
     def first_failure(self, tests, install):
-        """The test that fails, hangs or crashes in a fork after `install()`, if any does."""
+        """The test that fails, hangs or crashes in a fork after `install()`, if any does.
+
+        The limit is on CPU time, so a busy machine kills no mutant.
+        """
         reader, writer = os.pipe()
         if not (child := os.fork()):
             try:

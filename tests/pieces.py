@@ -33,7 +33,7 @@ def scrambled(dual, rng):
         network = dual.network._replace(sources=masses[0], sinks=masses[1])
         network = network if rng.random() < 0.5 else dual.network
         shares = (rng.dirichlet(np.ones(3)) * WHOLE).astype(int)
-        return FlowDual(network, rng.random(), 1, tuple(plans), shares, 10**7)
+        return FlowDual(network, rng.random(), 1, tuple(plans), shares)
     if isinstance(dual, SpectralDual):
         n = len(dual.blocks)
         paths = np.vstack([dual.paths, rng.integers(n, size=(4, PATH_NODES))])
@@ -52,11 +52,12 @@ def trial(seed):
     other = gc.check(problem, solution.primal, replace(solution.dual, duals=duals))
     size = max(problem.strengths.sum(), 1)
     for bracket in (solution, other):
-        found = conclusion_of(proof_of(bracket))
+        found = conclusion_of(proof := proof_of(bracket))
+        # The verifier proves what the file claims, which is what the checker said or more.
+        assert found.upper <= proof.claim["upper"] <= bracket.upper + 1e-9 * size
+        assert found.optimal or not proof.claim["optimal"]
         assert Fraction(bracket.lower) <= found.lower <= best <= found.upper
         assert best <= Fraction(bracket.upper)
-        # The verifier proves what the checker said, or more.
-        assert found.upper <= bracket.upper + 1e-9 * size
     kinds = {FlowDual: "by flows", SpectralDual: "spectral"}
     names = {kinds.get(type(dual), "trivial") for dual in solution.dual.duals}
     return names | ({"tight"} if solution.upper - best < 1e-3 * size else set())

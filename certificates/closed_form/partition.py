@@ -8,6 +8,9 @@ MH = 0, so M is tested on the rest of the space. With S about the diagonal of M 
 basis of S^½ H, M ⪰ 0 exactly when N = I − S^-½ M S^-½ − QQᵀ has no eigenvalue above 1. The scaling
 keeps a few weakly held nodes from slowing Lanczos down.
 
+Rounding and ties leave MH a little off 0. Projecting H out of M on both sides changes M by three
+terms, each with entries whose sizes add up to Σ|MH| at most. So the bound rises by 3 Σ|MH|.
+
 Nodes that must link are merged first. Pairs that cannot link are not used, so the certificate
 holds only where the clusters would be the best without them too.
 """
@@ -42,6 +45,10 @@ from graphcert.problems.points import Clusters, require_matrix_memory
 SPECTRUM = "1 + the scaled top eigenvalue of B + Λ − D"
 # S is at least this share of a row's scale, since M_ii is 0 for a node that is alone or in a tie.
 LEAST_SCALE = 1e-3
+# Σ|MH| at most, in units of `Links.tie` times the sizes of B's terms. Rounding moves U by ½ in all.
+# Entries of U that count as 0 are above −1½, and miss twice: in their own place and in the scale of
+# their block. Blocks that count as 0 add up to 2½, and the errors in D to ½.
+MOST_LEAK = 6
 
 
 def certify_partition(
@@ -81,8 +88,9 @@ def _certify(problem: PartitionProblem, clusters: Clusters, seed: int) -> Closed
     if spectrum.excess is None:
         return unproved(SPECTRUM, spectrum)
     value = float(D.sum())
-    # One allowance each for the value, the ties in U and the entries of M.
-    slack = 3 * problem.rounding + spectrum.excess * float(scale.sum()) + lifted.error
+    entries_of_M = problem.rounding + lifted.error
+    ties = 3 * MOST_LEAK * links.tie * float(problem.strengths.sum())
+    slack = problem.rounding + entries_of_M + ties + spectrum.excess * float(scale.sum())
     ends = value - problem.rounding, value + slack
     dual, exact = partial(_dual_matrix, lifted, D), _signs_are_exact(problem, links)
     exact &= lifted.cancellation <= MOST_CANCELLATION

@@ -7,7 +7,7 @@ pairs that must stay apart, which leaves it valid.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from graphcert.problems.solution import Bracket
 # With `spectral.MAX_ATTEMPTS`, this keeps the risk of all Lanczos runs below the stated one.
 MAX_PIECES = 20
 
+PieceDual: TypeAlias = FlowDual | SpectralDual | None
+
 
 @dataclass(frozen=True, eq=False)
 class PiecewiseDual:
@@ -39,7 +41,7 @@ class PiecewiseDual:
 
     forest: TreeDual
     pieces: Ints
-    duals: Sequence[FlowDual | SpectralDual | None]
+    duals: Sequence[PieceDual]
 
     @property
     def trees(self) -> Any:
@@ -51,7 +53,7 @@ class PiecewiseDual:
 
 
 def pieces_of(forest: Forest, piece_of: Ints) -> list[Piece]:
-    """The pieces with these nodes, which are the ones that the forest skips."""
+    """Build the pieces from the piece of each node. The forest must skip just their nodes."""
     whole = np.array_equal(piece_of[forest.part_of], piece_of)
     counts = np.bincount(piece_of[forest.skipped])
     if not (whole and counts.all() and len(counts) <= MAX_PIECES):
@@ -63,7 +65,7 @@ def pieces_of(forest: Forest, piece_of: Ints) -> list[Piece]:
 def bracket(
     forest: Forest, piece_of: Ints, bounds: Sequence[PieceBound], clusters: Clusters
 ) -> Bracket:
-    """What the trees and the pieces prove, beside a partition that the problem allows."""
+    """The bracket from the score of `clusters` to the sum of the trees' and pieces' bounds."""
     problem, (upper, trees) = forest.problem, forest.bound(clusters)
     dual = PiecewiseDual(trees, frozen(piece_of), tuple(bound.dual for bound in bounds))
     risk = max(bound.failure_probability for bound in bounds)
@@ -100,7 +102,7 @@ def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None
     return bracket(forest, piece_of, bounds, clusters)
 
 
-def _bound(piece: Piece, dual: FlowDual | SpectralDual | None) -> PieceBound:
+def _bound(piece: Piece, dual: PieceDual) -> PieceBound:
     if isinstance(dual, FlowDual):
         return flow_bound(piece, dual)
     return piece.trivial_bound() if dual is None else spectral_bound(piece, dual)

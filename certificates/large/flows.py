@@ -11,7 +11,7 @@ along paths. Either the pair is together, or each of those paths has a cut edge.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from graphcert.graphs.routing import (
     Router,
 )
 
-# The loads are kept for at most so many runs of passes, which all get the same share.
+# To save memory, successive passes are pooled into at most so many runs.
+# The passes of one run get equal shares.
 MAX_RUNS = 14
 
 
@@ -40,6 +41,7 @@ class FlowDual:
         network, first_level, seed, plans: What `Router` takes.
         shares: Those of the passes in the mixture, out of `WHOLE`.
         arcs: The work of routing it.
+        gain: How far it brings the bound below the ceiling, at least. The checker fills in both.
     """
 
     network: Network
@@ -47,7 +49,8 @@ class FlowDual:
     seed: int
     plans: tuple[Plan, ...]
     shares: Ints
-    arcs: int
+    arcs: int = 0
+    gain: float = 0.0
 
 
 def network_of(piece: Piece) -> Network:
@@ -73,7 +76,7 @@ def _unit(piece: Piece, network: Network) -> float:
 
 
 class Ledger:
-    """The passes that have been routed on a piece. A solver plans them, and this keeps the books.
+    """The passes that have been routed on a piece. A solver plans them; this adds up their loads.
 
     Attributes:
         sent, loads, counts: For each run of passes, its totals in units of B and its length.
@@ -91,7 +94,7 @@ class Ledger:
         self.counts: list[int] = []
 
     def run(self, plan: Plan) -> Iterator[int]:
-        """Route one more pass, as `Router.run` does. It counts once it is whole."""
+        """Route one more pass, as `Router.run` does. A pass that is cut short is left out."""
         yield from self.router.run(plan.validated())
         self.plans.append(plan)
         self._arcs = self.router.arcs
@@ -128,7 +131,7 @@ def flow_bound(piece: Piece, dual: FlowDual) -> PieceBound:
         sent += share / WHOLE * ledger.sent.pop()
         loads += share / WHOLE * ledger.loads.pop()
         ledger.counts.pop()
-    return _bound(piece, sent, loads, dual)
+    return _bound(piece, sent, loads, replace(dual, arcs=ledger.router.arcs))
 
 
 def _bound(piece: Piece, sent: float, loads: Floats, dual: FlowDual) -> PieceBound:
@@ -136,4 +139,5 @@ def _bound(piece: Piece, sent: float, loads: Floats, dual: FlowDual) -> PieceBou
     # ρ, w and v are each a sum of n terms, and the other long sums are over passes and edges.
     terms = 3 * piece.problem.graph.n_nodes + len(dual.plans) + len(loads) + 16
     error = 2 * terms * EPS * (sent + float(loads.sum())) + piece.rounding
-    return PieceBound(piece.ceiling - sent + overload + error, dual)
+    gain = sent - overload - error
+    return PieceBound(piece.ceiling - gain, replace(dual, gain=gain))

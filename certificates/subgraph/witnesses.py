@@ -124,14 +124,16 @@ def _is_feasible(indptr: Ints, indices: Ints, root: int, tau: float, m: Floats, 
         if i == root or m[i] == 0:
             continue
         degree = indptr[i + 1] - indptr[i]
-        inflow, outflow = 0.0, tau * degree * (m[i] * y[i])
+        demand = tau * degree
+        inflow, outflow = 0.0, demand * (m[i] * y[i])
         for k in range(indptr[i], indptr[i + 1]):
             flow = m[indices[k]] * (y[i] - y[indices[k]])
             if flow > 0:
                 inflow += flow
             else:
                 outflow -= flow
-        needed = outflow * (1 + (degree + 8) * EPS) + TINY * (1 + tau * degree)
+        # One TINY covers an underflow in every flow. `demand` magnifies the one in m_i y_i.
+        needed = outflow * (1 + (degree + 8) * EPS) + TINY * (1 + demand)
         if not (y[i] > 0 and needed <= inflow < math.inf):
             return False
     return bool(m[root] > 0)

@@ -7,10 +7,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from certificates.exactly import last_accepted
 
 import graphcert as gc
 from graphcert.certificates import spectrum
 from graphcert.certificates.closed_form.nuclear import certify_clustering
+from graphcert.certificates.closed_form.partition import certify_partition
 from graphcert.certificates.nuclear import checker, conditions, strict
 from graphcert.certificates.partition import cluster_dual, dual, primal
 from graphcert.certificates.subgraph import lower, slack, witnesses
@@ -274,3 +276,31 @@ def test_a_closed_form_is_refused_where_ties_could_hide_the_objective(c_edge, ho
     # Ties can hide γ_N λ N = 2⁻⁴³, and the objective is N c_A.
     problem = gc.ClusteringProblem(named.empty(N), c_edge, 0.25)
     assert certify_clustering(problem, [-1] * N).holds == holds
+
+
+@pytest.mark.parametrize("n", [4, 16])
+def test_a_closed_form_allows_for_the_ties_that_it_lets_through(n):
+    # At density 1 every partition of a clique ties. Below it, one cluster beats these halves.
+    labels, H = np.arange(n) % 2, np.eye(2)[np.arange(n) % 2]
+
+    def report(t):
+        return certify_partition(gc.PartitionProblem(named.complete(n), "planted", t), labels)
+
+    t = last_accepted(lambda t: report(t).holds, 1.0, 0.5)
+    bracket, gain = report(t).bracket, 1 - Fraction(t)
+    value, unit = (n * n // 2) * gain - n, 2 * U * (n + 4) * (2 * n * n - n)
+    assert 0 < np.abs(report(t).dual_matrix() @ H).sum() <= 6 * unit
+    assert bracket.upper > n * n * gain - n > value
+    # 4 units each for the value and the entries of M, and three times the 6 of MH.
+    assert bracket.upper - value > 25.5 * unit
+    assert value - bracket.lower > 3.5 * unit
+
+
+@pytest.mark.parametrize(("share", "feasible"), [(0.99, False), (1.01, True)])
+def test_the_allowance_for_underflow_grows_with_the_degree(share, feasible):
+    problem = gc.SubgraphProblem(named.star(8), np.ones(9), root=1, gamma=4)
+    # The hub's m y rounds to 0, so the inflow m_root y has to cover only the allowance.
+    small, needed = 2.0**-540, witnesses.TINY * (1 + 8 * problem.tau)
+    m, y = np.zeros(9), np.zeros(9)
+    m[:2], y[0] = (small, share * needed / small), small
+    assert (witnesses.lower_bound(problem, witnesses.RankOne(m, y)) > -np.inf) == feasible

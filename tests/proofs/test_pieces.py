@@ -10,7 +10,7 @@ from proofs.proof_tools import NO_CLAIM, changed, failure, handmade
 
 import graphcert as gc
 from graphcert._support.errors import InputError, TooLargeError
-from graphcert.graphs.routing import WHOLE
+from graphcert.graphs.routing import WHOLE, Router
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.proofs.verify import definite
 from graphcert.proofs.verify.conclusion import CHOLESKY, LANCZOS, RATIONALS
@@ -209,3 +209,11 @@ def test_no_change_to_one_entry_proves_a_false_bound(proofs, kind):
         # Three clusters of three are best.
         assert not verdict or verdict.upper >= 6
     assert outcomes == {True, False}
+
+
+def test_saving_does_not_route_a_flow_again(monkeypatch):
+    solution = gc.solve(BestPartitionProblem(nx.cycle_graph(9)), "flows", work=0.05)
+    with monkeypatch.context() as patch:
+        patch.delattr(Router, "run")
+        proof = proof_of(solution)
+    assert judged(proof).upper <= proof.claim["upper"] == pytest.approx(solution.upper, rel=1e-9)

@@ -16,7 +16,7 @@ from graphcert.proofs.write.evidence import Draft, Parts, lower_triangle
 
 
 def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iterator[Draft]:
-    """The checker has left the verifier its room already, so there is one draft."""
+    """There is one draft, since the checker has already allowed for the verifier's rounding."""
     clusters: Any = result.primal if isinstance(result, Bracket) else result.clusters
     dual = bracket.dual
     if dual is None:

@@ -3,7 +3,7 @@
 The verifier proves strict inequalities only, so a point on the edge of its cone is moved inside.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,12 +20,20 @@ MARGIN_MULTIPLES = (4, 4e2, 4e4)
 
 
 class Draft(NamedTuple):
-    """A proof to try. One that is `only_if_optimal` gives up some of the bound for exactness."""
+    """A proof to try.
+
+    Attributes:
+        only_if_optimal: It gives up some of the bound, so it is of use only if it is exact.
+        stand_ins, gain: Arrays that are quicker to check than those of the same names, and by how
+            much the upper end is then too high, according to the checker.
+    """
 
     evidence: str
     arrays: Parts
     parameters: dict[str, Any]
     only_if_optimal: bool = False
+    stand_ins: Mapping[str, NDArray[Any]] = {}
+    gain: float = 0.0
 
 
 def with_answer(

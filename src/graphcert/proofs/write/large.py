@@ -1,49 +1,68 @@
 """The evidence in a proof file about the best partition: trees, and that of any large pieces."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from graphcert.certificates.large.checker import PiecewiseDual
+from graphcert.certificates.large.checker import PieceDual, PiecewiseDual
 from graphcert.certificates.large.flows import FlowDual
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.solution import Bracket
 from graphcert.proofs.verify.large import ARCS_PER_UNIT, ARRAYS, FLOWS, SPECTRAL, TRIVIAL
 from graphcert.proofs.write import cuts
-from graphcert.proofs.write.evidence import Draft, lower_triangle
+from graphcert.proofs.write.evidence import Draft, Parts, lower_triangle
 
 
 def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iterator[Draft]:
-    """The checker has left the verifier its room already, so there is one draft."""
+    """There is one draft, since the checker has already allowed for the verifier's rounding."""
     if not isinstance(dual := bracket.dual, PiecewiseDual):
         yield from cuts.drafts(problem, bracket, result)
         return
-    parts: dict[str, list[Any]] = defaultdict(list)
-    for each in dual.duals:
-        if each is None:
-            arrays: dict[str, Any] = {"arguments": [TRIVIAL, 0, 0, 0]}
-        elif isinstance(each, FlowDual):
-            work = -(-each.arcs // ARCS_PER_UNIT)
-            arrays = {
-                "arguments": [FLOWS, len(each.plans), work, each.seed],
-                "masses": np.append(each.network.sources, each.network.sinks),
-                "capacities": each.network.capacities,
-                "plans": np.append(each.first_level, np.column_stack([each.plans, each.shares])),
-            }
-        else:
-            arrays = {
-                "arguments": [SPECTRAL, len(each.paths), len(each.lift), 0],
-                "paths": each.paths,
-                "amounts": each.amounts,
-                "blocks": each.blocks,
-                "lift": lower_triangle(each.lift),
-                "D": each.diagonal,
-            }
-        for name, values in arrays.items():
-            parts[name].append(np.ravel(values))
     clusters: Any = result.primal if isinstance(result, Bracket) else result.clusters
     arrays = cuts.tree_arrays(problem, clusters, dual.forest) | {"pieces": dual.pieces}
-    arrays |= {name: np.concatenate(parts[name] or [np.empty(0, int)]) for name in ARRAYS}
-    yield Draft("pieces", arrays, problem.parameters)
+    # Routing a flow again would double the time of the run, so it is checked without its passes.
+    yield Draft(
+        "pieces",
+        arrays | _joined(dual.duals),
+        problem.parameters,
+        stand_ins=_joined(map(_without_passes, dual.duals)),
+        gain=math.fsum(each.gain for each in dual.duals if isinstance(each, FlowDual)),
+    )
+
+
+def _without_passes(dual: PieceDual) -> PieceDual:
+    if isinstance(dual, FlowDual):
+        return replace(dual, plans=(), shares=np.empty(0, int))
+    return dual
+
+
+def _joined(duals: Iterable[PieceDual]) -> Parts:
+    """The arrays of one piece after the other."""
+    pieces = list(map(_arrays, duals))
+    return {
+        name: np.concatenate([np.ravel(piece.get(name, np.empty(0, np.int8))) for piece in pieces])
+        for name in ARRAYS
+    }
+
+
+def _arrays(dual: PieceDual) -> dict[str, Any]:
+    if dual is None:
+        return {"arguments": [TRIVIAL, 0, 0, 0]}
+    if isinstance(dual, FlowDual):
+        return {
+            "arguments": [FLOWS, len(dual.plans), -(-dual.arcs // ARCS_PER_UNIT), dual.seed],
+            "masses": np.append(dual.network.sources, dual.network.sinks),
+            "capacities": dual.network.capacities,
+            "plans": np.append(dual.first_level, np.column_stack([dual.plans, dual.shares])),
+        }
+    return {
+        "arguments": [SPECTRAL, len(dual.paths), len(dual.lift), 0],
+        "paths": dual.paths,
+        "amounts": dual.amounts,
+        "blocks": dual.blocks,
+        "lift": lower_triangle(dual.lift),
+        "D": dual.diagonal,
+    }

@@ -1,4 +1,4 @@
-"""Save a result as a proof file. Nothing here is trusted: the verifier judges before the write."""
+"""Save a result as a proof file. The verifier first checks all of it but the routing of flows."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from graphcert.problems.solution import Bracket
 from graphcert.programs import PROGRAMS, load
 from graphcert.proofs.format import Proof, write
 from graphcert.proofs.identity import Fingerprints, stored_names
-from graphcert.proofs.verify.arithmetic import Rejected, rounded_down, rounded_up
+from graphcert.proofs.verify.arithmetic import Rejected, rational, rounded_down, rounded_up
 from graphcert.proofs.verify.conclusion import Conclusion
 from graphcert.proofs.verify.verifier import conclusion_of
 from graphcert.proofs.write.evidence import Parts
@@ -74,7 +74,8 @@ def proof_of(result: Any) -> Proof:
             arrays=posed | draft.arrays,
         )
         try:
-            found = conclusion_of(proof)
+            found = conclusion_of(replace(proof, arrays={**proof.arrays, **draft.stand_ins}))
+            found = found._replace(upper=found.upper - rational(draft.gain))
             if found.optimal or not (draft.only_if_optimal or getattr(result, "certified", False)):
                 return replace(proof, claim=_claim(found))
         except Rejected as error:
