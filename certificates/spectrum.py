@@ -7,6 +7,7 @@ either on a Cholesky factorisation or on a random start with a stated chance of 
 import hashlib
 import math
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -91,9 +92,9 @@ def start_seed(seed: int, graph: Graph, *data: ArrayLike) -> int:
     """
     adjacency = graph.adjacency
     arrays = [np.asarray(adjacency.indptr, "<i8"), np.asarray(adjacency.indices, "<i4")]
-    arrays += [np.asarray(x, "<f8") for x in (adjacency.data if graph.is_weighted else (), *data)]
-    digest = hashlib.sha256(repr((int(seed), [array.shape for array in arrays])).encode())
-    for array in arrays:
+    numbers = adjacency.data if graph.is_weighted else (), *data
+    digest = hashlib.sha256(repr((int(seed), [np.shape(x) for x in (*arrays, *numbers)])).encode())
+    for array in chain(arrays, (np.asarray(x, "<f8") for x in numbers)):
         digest.update(array.ravel().data)
     return int.from_bytes(digest.digest())
 

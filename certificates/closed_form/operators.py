@@ -1,4 +1,4 @@
-"""Prove that the spectrum of a matrix-free operator ends at 1."""
+"""Bound the spectrum of a matrix-free operator: by Cholesky if it is small, or else by Lanczos."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,12 +8,14 @@ import numpy as np
 from scipy.linalg import eigvalsh
 
 from graphcert._support.arrays import Floats
+from graphcert._support.deadline import Deadline
 from graphcert.certificates.spectrum import (
     CHOLESKY,
     FAILURE_PROBABILITY,
     LANCZOS,
     cholesky_bound,
     lanczos_estimates,
+    largest_eigenvalue_bound,
 )
 
 # A symmetric operator, applied to the columns of an n×p array.
@@ -52,6 +54,42 @@ def as_matrix(operator: Operator, n: int) -> Floats:
     """The operator as an n×n array, symmetric up to rounding."""
     starts = range(0, n, COLUMNS_AT_A_TIME)
     return np.hstack([operator(np.eye(n, min(COLUMNS_AT_A_TIME, n - j), -j)) for j in starts])
+
+
+def top_eigenvalue_bound(
+    operator: Operator,
+    n: int,
+    start: Callable[[], int],
+    *,
+    attempts: int,
+    accuracy: float,
+    deadline: Deadline,
+    max_steps: int,
+    every: int = 1,
+) -> tuple[float, float]:
+    """An upper bound on λ_max, and the chance that it is false.
+
+    Args:
+        start: Gives the seed of the Lanczos start, if one is needed.
+        attempts: The most bounds of which a solver keeps the best. They share that chance.
+        accuracy: Lanczos stops once it has λ_max within this, or below 0.
+        deadline, max_steps: When Lanczos settles for the bound that it has.
+        every: The number of steps for each estimate.
+    """
+    if n <= MAX_CHOLESKY_NODES:
+        matrix = as_matrix(operator, n)
+        return largest_eigenvalue_bound((matrix + matrix.T) / 2), 0.0
+    for lower, upper in lanczos_estimates(
+        lambda v: operator(v[:, None])[:, 0],
+        n,
+        start(),
+        max_steps,
+        failure_probability=FAILURE_PROBABILITY / attempts,
+        every=every,
+    ):
+        if upper <= 0 or upper - lower <= accuracy or deadline.has_passed():
+            break
+    return upper, FAILURE_PROBABILITY
 
 
 def at_most_one(operator: Operator, n: int, seed: int, *, two_sided: bool = False) -> SpectrumCheck:

@@ -120,11 +120,11 @@ class Forest:
         return upper, TreeDual(frozen(self.groups), self.part_of, self._twins, trees, optimum)
 
     def bracket(self, clusters: Clusters) -> Bracket:
-        """What the trees prove now, beside a partition that the problem allows."""
+        """The bracket from the score of `clusters` to the bound that the trees prove now."""
         assert not self.skipped.any()
         problem, (upper, dual) = self.problem, self.bound(clusters)
         value, rounding = problem.objective(clusters), problem.rounding
-        # A bracket that is not closed stays wider than one that is, so that it is not preferred.
+        # The driver keeps the narrowest bracket, so one that proves the labels optimal must be it.
         upper = value + rounding if dual.optimum else max(upper, value + rounding) + 2 * rounding
         return Bracket(
             problem=problem,
@@ -173,7 +173,7 @@ def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None
 
 
 def allowed_partition(problem: BestPartitionProblem, candidate: Any) -> Clusters:
-    """The candidate as a partition, or else the reason why the problem does not allow it."""
+    """The candidate as a partition. Raises an `InputError` if the problem does not allow it."""
     limit = problem.max_clusters
     if candidate is None:
         candidate = _plainest_labels(problem)

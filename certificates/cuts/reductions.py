@@ -34,7 +34,7 @@ class Reduction(NamedTuple):
     """The group, the part and the twins of each node.
 
     Attributes:
-        anchors: The node whose cluster it can safely share. Each group has one, which is its own.
+        anchors: The node that stands for its group. That node is its own anchor.
         parts: The first node of its part.
         twins: The first of its twins and itself.
     """
@@ -66,7 +66,7 @@ def reduced(problem: BestPartitionProblem) -> Reduction:
 
 
 def _leaders(problem: BestPartitionProblem, twins: Ints, doubt: float) -> Ints:
-    """The first node that each must be with, or that it is a twin of and gains by joining."""
+    """For each node, the first of its must-link group, or a twin that it gains by joining."""
     own, w, v = np.arange(len(twins)), problem.node_weights, problem.in_weights
     leaders = own if problem.together is None else first_members(problem.together)
     if len(i := np.flatnonzero(twins != own)):
@@ -78,7 +78,7 @@ def _leaders(problem: BestPartitionProblem, twins: Ints, doubt: float) -> Ints:
 def _anchors(
     problem: BestPartitionProblem, arrays: tuple[Ints, Ints, Floats], anchors: Ints, doubt: float
 ) -> Ints:
-    """The anchors after the rounds of moves, from those before them."""
+    """Join groups by safe moves, round after round, and return the new anchors."""
     own = np.arange(len(anchors))
     grown = np.ones(len(own), bool)
     for _ in range(MOST_ROUNDS):

@@ -72,9 +72,8 @@ class Leaf(NamedTuple):
 
     Attributes:
         upper: No partition of the subproblem scores more.
-        favourite: Whatever scores more than `upper` − `margin` scores as this partition does. It
-            gives the first node in the cluster of each node of the root, or is None if there is no
-            margin.
+        favourite: A partition of the root's nodes, or None if the margin is 0. Any partition that
+            scores more than `upper` − `margin` ties with it.
         allowance: How much of `upper` only pays for rounding.
     """
 

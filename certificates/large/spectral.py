@@ -16,6 +16,7 @@ Y ⪰ 0 and diag Y = 1. For any diagonal D, and the diagonal S of the rows' size
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,9 @@ from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.threads import RowBlocks
-from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES, as_matrix
+from graphcert.certificates.closed_form.operators import top_eigenvalue_bound
+from graphcert.certificates.closed_form.partition import objective_seed
 from graphcert.certificates.large.piece import Piece, PieceBound, symmetric
-from graphcert.certificates.spectrum import (
-    FAILURE_PROBABILITY,
-    lanczos_estimates,
-    largest_eigenvalue_bound,
-    start_seed,
-)
 
 # The nodes of a path. A shorter one repeats its last node.
 PATH_NODES = 5
@@ -114,23 +110,18 @@ def spectral_bound(
         x = inverse * vectors
         return np.asarray(inverse * (rows @ x + blocks.product(table, x)) - scaled_D * vectors)
 
-    if n <= MAX_CHOLESKY_NODES:
-        dense = as_matrix(operator, n)
-        shift, risk = largest_eigenvalue_bound((dense + dense.T) / 2) + ROOM_FOR_CHOLESKY, 0.0
-    else:
-        start = start_seed(seed, piece.problem.graph, piece.penalty, D, dual.amounts, dual.lift)
-        risk = FAILURE_PROBABILITY / MAX_ATTEMPTS
-        for lower, upper in lanczos_estimates(
-            lambda x: operator(x[:, None])[:, 0],
-            n,
-            start,
-            max_steps,
-            failure_probability=risk,
-            every=LANCZOS_STEPS_AT_A_TIME,
-        ):
-            if upper <= 0 or upper - lower <= accuracy or deadline.has_passed():
-                break
-        shift, risk = upper + ROOM_FOR_LANCZOS, FAILURE_PROBABILITY
+    inputs = piece.rows, piece.groups, *dual.paths.T, dual.amounts, dual.blocks, dual.lift, D
+    shift, risk = top_eigenvalue_bound(
+        operator,
+        n,
+        partial(objective_seed, seed, piece.problem, *inputs),
+        attempts=MAX_ATTEMPTS,
+        accuracy=accuracy,
+        deadline=deadline,
+        max_steps=max_steps,
+        every=LANCZOS_STEPS_AT_A_TIME,
+    )
+    shift += ROOM_FOR_LANCZOS if risk else ROOM_FOR_CHOLESKY
     D = D + shift * S
     lifted = float(blocks.out_sums.sum(axis=1) @ dual.lift @ blocks.in_sums.sum(axis=1))
     terms = 4 * piece.problem.graph.n_nodes + PATH_NODES * len(dual.paths) + 16

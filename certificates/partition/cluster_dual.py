@@ -10,13 +10,14 @@ no use of constraints on pairs.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from graphcert._support.arrays import EPS, Floats, Ints, frozen
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.certificates.candidates import finite_array
-from graphcert.certificates.closed_form.operators import MAX_CHOLESKY_NODES, Operator, as_matrix
+from graphcert.certificates.closed_form.operators import top_eigenvalue_bound
 from graphcert.certificates.closed_form.partition import (
     Lifted,
     cluster_links,
@@ -24,13 +25,7 @@ from graphcert.certificates.closed_form.partition import (
     objective_seed,
 )
 from graphcert.certificates.partition.dual import Bound
-from graphcert.certificates.spectrum import (
-    CHOLESKY,
-    FAILURE_PROBABILITY,
-    LANCZOS,
-    lanczos_estimates,
-    largest_eigenvalue_bound,
-)
+from graphcert.certificates.spectrum import CHOLESKY, LANCZOS
 from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 
@@ -90,30 +85,16 @@ def cluster_bound(
     def operator(vectors: Floats) -> Floats:
         return inverse * lifted(inverse * vectors) - scaled_D * vectors
 
-    if n <= MAX_CHOLESKY_NODES:
-        matrix = as_matrix(operator, n)
-        shift, basis, risk = largest_eigenvalue_bound((matrix + matrix.T) / 2), CHOLESKY, 0.0
-    else:
-        start = objective_seed(seed, problem, clusters.labels, D)
-        shift = _lanczos_shift(operator, n, start, accuracy, deadline)
-        basis, risk = LANCZOS, FAILURE_PROBABILITY
+    shift, risk = top_eigenvalue_bound(
+        operator,
+        n,
+        partial(objective_seed, seed, problem, clusters.labels, D),
+        attempts=MAX_ATTEMPTS,
+        accuracy=accuracy,
+        deadline=deadline,
+        max_steps=MAX_LANCZOS_STEPS,
+    )
     error = 4 * (n + 4) * EPS * (problem.strengths + np.abs(D) + abs(shift) * scales)
     D = D + shift * scales + error
-    return Bound(
-        float(D.sum() + error.sum()) + lifted.error, ClusterDual(clusters, frozen(D)), basis, risk
-    )
-
-
-def _lanczos_shift(
-    operator: Operator, n: int, seed: int, accuracy: float, deadline: Deadline
-) -> float:
-    for lower, upper in lanczos_estimates(
-        lambda v: operator(v[:, None])[:, 0],
-        n,
-        seed,
-        MAX_LANCZOS_STEPS,
-        failure_probability=FAILURE_PROBABILITY / MAX_ATTEMPTS,
-    ):
-        if upper <= 0 or upper - lower <= accuracy or deadline.has_passed():
-            break
-    return upper
+    upper, basis = float(D.sum() + error.sum()) + lifted.error, LANCZOS if risk else CHOLESKY
+    return Bound(upper, ClusterDual(clusters, frozen(D)), basis, risk)

@@ -11,6 +11,7 @@ from certificates.exactly import last_accepted
 
 import graphcert as gc
 from graphcert.certificates import spectrum
+from graphcert.certificates.closed_form import operators
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.closed_form.partition import certify_partition
 from graphcert.certificates.nuclear import checker, conditions, strict
@@ -132,7 +133,7 @@ def test_each_part_of_a_dense_partition_bound_has_its_allowance(monkeypatch, cas
     ("given", "shift"), [(0, 0), (-128, 0), (-2048, 0), (0, 2**20), (0, -(2**20))]
 )
 def test_a_cluster_dual_allows_for_each_row(monkeypatch, given, shift):
-    monkeypatch.setattr(cluster_dual, "largest_eigenvalue_bound", lambda *_: float(shift))
+    monkeypatch.setattr(operators, "largest_eigenvalue_bound", lambda *_: float(shift))
     monkeypatch.setattr(cluster_dual, "row_scales", lambda *_: np.ones(N))
     problem = gc.PartitionProblem(named.cycle(N), "planted", 0.5)
     point = cluster_dual.ClusterDual(Clusters(np.arange(N) // 2), np.full(N, float(given)))

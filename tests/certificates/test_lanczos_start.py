@@ -1,11 +1,16 @@
 """Weights that are tuned against a known Lanczos start must not give a false proof."""
 
+from dataclasses import replace
+
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.optimize import brentq
 
 import graphcert as gc
 from graphcert.certificates.closed_form import nuclear, operators, partition
+from graphcert.certificates.large.piece import Piece
+from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
 from graphcert.certificates.partition import cluster_dual
 from graphcert.certificates.spectrum import lanczos_estimates, start_seed
 from graphcert.problems import named
@@ -18,7 +23,6 @@ HALVES, TOGETHER = np.arange(N) // 20, np.zeros(N, int)
 @pytest.fixture(autouse=True)
 def lanczos_on_small_graphs(monkeypatch):
     monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
-    monkeypatch.setattr(cluster_dual, "MAX_CHOLESKY_NODES", 0)
 
 
 def tuned_problem(monkeypatch):
@@ -64,9 +68,29 @@ def test_each_part_of_the_input_changes_the_start_but_names_do_not():
     assert seed_of(nodes=["c", "a", "b"]) == seed_of()
 
 
+def record_starts(monkeypatch, seeds):
+    def estimates(product, n, seed, *_, **__):
+        return seeds.add(seed) or [(1.0, 1.0)]
+
+    monkeypatch.setattr(operators, "lanczos_estimates", estimates)
+
+
+def test_the_start_of_a_spectral_bound_depends_on_every_multiplier_and_on_directions(monkeypatch):
+    record_starts(monkeypatch, seeds := set())
+    nodes = np.arange(3)
+    dual = SpectralDual(np.array([[0, 1, 2, 2, 2]]), np.ones(1), nodes % 2, np.eye(2), np.ones(3))
+    changes = [{}, {"paths": 2 - dual.paths}, {"amounts": np.zeros(1)}, {"blocks": nodes // 2}]
+    changes += [{"lift": np.ones((2, 2))}, {"diagonal": np.zeros(3)}]
+    for arcs in ([(0, 1), (1, 2), (2, 0)], [(0, 1), (0, 2), (1, 2)]):
+        piece = Piece.of(gc.PartitionProblem(nx.DiGraph(arcs)), nodes, nodes)
+        for change in changes:
+            spectral_bound(piece, replace(dual, **change))
+    assert len(seeds) == 2 * len(changes)
+
+
 def test_the_start_of_a_cluster_bound_depends_on_parameters_labels_and_dual(monkeypatch):
     seeds = set()
-    monkeypatch.setattr(cluster_dual, "_lanczos_shift", lambda _, n, s, *rest: seeds.add(s) or 1.0)
+    record_starts(monkeypatch, seeds)
     for resolution, labels, D in [(1, HALVES, 0), (2, HALVES, 0), (1, TOGETHER, 0), (1, HALVES, 1)]:
         problem = gc.PartitionProblem(named.cycle(N), resolution=resolution)
         cluster_dual.cluster_bound(

@@ -136,3 +136,29 @@ def test_a_network_out_of_range_is_refused(change):
 def test_a_first_level_out_of_range_is_refused(level):
     with pytest.raises(InputError, match="first level"):
         Router(network_on(nx.path_graph(3), np.random.default_rng(0)), level, 0)
+
+
+@pytest.mark.parametrize(
+    ("first_level", "expected"),
+    [
+        (0.6, [(1087, 27664, 12), (990, 29530, 46), (742, 22952, 8), (425, 7056, 16), 517912]),
+        (1, [(666, 13032, 20), (1090, 28914, 46), (490, 8484, 8), (688, 16710, 18), 520380]),
+    ],
+)
+def test_the_trees_and_the_work_of_stored_proofs_never_change(first_level, expected):
+    """The plans are part of the proof format, so these figures may never be renewed."""
+    nodes = np.arange(12)
+    first, second = np.tile(nodes, 2), np.append(nodes + 1, nodes + 5) % 12
+    network = Network(first, second, 3.0 + np.arange(24) ** 2 % 41, nodes**2 % 7, 1 + nodes % 4)
+    router, figures = Router(network, first_level, 3), []
+    for plan in [(0.3, 0.4, 5, 3), (1, 0, 1, 2), (0.1, 1, MAX_MASS, 1), (0.2, 0.3, 4, 4)]:
+        sent, loads = routed(router, Plan(*plan).validated())
+        figures.append((sent, int(np.arange(1, 25) @ loads), router.trees))
+    assert [*figures, router.arcs] == expected
+
+
+def test_a_network_without_edges_or_without_sources():
+    none, ones = np.empty(0, int), np.ones(2, int)
+    for sources, sent in [(ones, 2 * COVERINGS), (0 * ones, 0)]:
+        router = Router(Network(none, none, np.empty(0), sources, ones).validated(2), 0.5, 0)
+        assert routed(router, Plan(0.5, 0.5, 1, 2)) == (sent, [])

@@ -128,7 +128,9 @@ def test_negative_multipliers_are_rejected(arrays):
         {"D": [9] * 3, "paths": [0, 1, 2, 2, 2], "amounts": [1e50]},
     ],
 )
-def test_numbers_beyond_the_error_bounds_are_rejected(arrays):
+def test_numbers_beyond_the_error_bounds_are_rejected(arrays, monkeypatch):
+    # A Cholesky factorisation would test the range a second time.
+    monkeypatch.setattr(definite, "MAX_CHOLESKY_NODES", 0)
     assert "beyond" in failure(spectral_proof(**arrays))
 
 
@@ -217,3 +219,32 @@ def test_saving_does_not_route_a_flow_again(monkeypatch):
         patch.delattr(Router, "run")
         proof = proof_of(solution)
     assert judged(proof).upper <= proof.claim["upper"] == pytest.approx(solution.upper, rel=1e-9)
+
+
+def test_masses_of_one_count_in_full():
+    assert conclusion_of(flowing(0.25, masses=[1] * 6)).upper == 1.75
+
+
+def test_the_spectral_bound_allows_for_rounding_the_penalty_and_for_underflow():
+    def excess(t, D, weights=(1, 1)):
+        arrays = {"arguments": [SPECTRAL, 0, 1, 0], "blocks": [0] * 3, "lift": [0.0], "D": [D] * 3}
+        return conclusion_of(on_a_path(t, weights, **arrays)).upper - 3 * Fraction(D)
+
+    # ρ, w and v are each rounded, and ρwvᵀ has nine entries.
+    assert excess(2.0**20, 4.0) > 3 * Fraction(2) ** -53 * 9 * 2**20
+    assert excess(2.0**-400, 1.0, (2.0**-400,) * 2) > Fraction(2) ** -251
+
+
+def test_the_verdict_names_the_arithmetic_of_every_piece_and_tree():
+    graph = gc.Graph.from_edges(4, [0, 2], [1, 3])
+    arrays = {name: np.empty(0, int) for name in ARRAYS + TREE_ARRAYS}
+    arrays |= {"labels": np.arange(4), "groups": np.arange(4), "multipliers": np.empty(0)}
+    trivial, spectral = [TRIVIAL, 0, 0, 0], {"blocks": [0, 0], "lift": [0.0], "D": [1.0, 1.0]}
+    for evidence in (
+        {"pieces": [0, 0, 1, 1], "arguments": [*trivial, SPECTRAL, 0, 1, 0], **spectral},
+        {"pieces": [0, 0, -1, -1], "arguments": trivial, "tree": [-1, 0]},
+        {"pieces": [-1] * 4, "tree": [-1, 0] * 2},
+    ):
+        parameters = {"model": "planted", "resolution": 0.5}
+        proof = handmade(graph, "best-partition", "pieces", parameters, **arrays | evidence)
+        assert conclusion_of(proof)[3:5] == (CHOLESKY, 0)

@@ -39,7 +39,8 @@ BUCKETS = 128
 ARCS_PER_NODE, ARCS_PER_BATCH = 8, 50_000
 ARCS_AT_A_TIME = 10_000_000
 MAX_BATCHES = 4096
-# An edge of length 1 remembers an overload of up to so many median capacities.
+# An edge's level may rise above 1, where its length stops growing, by the overload of so many
+# median capacities. It then stays long until it has made up for that overload.
 DEBT = 2.0
 
 

@@ -12,7 +12,8 @@ from scipy.optimize import linprog
 import graphcert as gc
 from graphcert._support.arrays import EPS
 from graphcert._support.errors import InputError
-from graphcert.certificates.large import spectral
+from graphcert.certificates.closed_form import operators
+from graphcert.certificates.large import flows, spectral
 from graphcert.certificates.large.flows import MAX_RUNS, Ledger, flow_bound, network_of
 from graphcert.certificates.large.piece import Piece
 from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
@@ -85,7 +86,7 @@ def test_paths_take_the_spectral_bound_below_the_tightening():
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("lanczos", [False, True])
 def test_spectral_bound_is_its_formula(seed, lanczos, monkeypatch):
-    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0 if lanczos else 100)
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0 if lanczos else 100)
     problem, rng = posed(random_case(seed)), np.random.default_rng(seed)
     piece, n = whole(problem), problem.graph.n_nodes
     paths = np.vstack([rng.integers(n, size=(5, 5)), [0, 1, 1, 1, 1]])
@@ -125,14 +126,14 @@ def test_the_block_term_of_a_directed_graph_is_symmetric():
 def test_lanczos_cut_short_still_gives_a_true_bound(monkeypatch):
     piece = whole(BestPartitionProblem(nx.random_regular_graph(3, 200, seed=0)))
     exact = spectral_bound(piece, plain_dual(200)).upper
-    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0)
-    risks, estimates = [], spectral.lanczos_estimates
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
+    risks, estimates = [], operators.lanczos_estimates
 
     def watched(*arguments, **options):
         risks.append(options["failure_probability"])
         return estimates(*arguments, **options)
 
-    monkeypatch.setattr(spectral, "lanczos_estimates", watched)
+    monkeypatch.setattr(operators, "lanczos_estimates", watched)
     early = spectral_bound(piece, plain_dual(200), max_steps=5).upper
     assert exact < spectral_bound(piece, plain_dual(200), accuracy=0.1).upper < early
     assert risks == [1e-12, 1e-12]
@@ -148,7 +149,9 @@ def test_rounding_is_allowed_for(monkeypatch):
     assert piece.rounding >= 16 * EPS * 6.25
     assert 1.75 + piece.rounding + least < flow_bound(piece, dual).upper < 1.75 + 1e-11
     assert 3.25 + piece.rounding <= piece.trivial_bound().upper < 3.25 + 1e-11
-    monkeypatch.setattr(spectral, "largest_eigenvalue_bound", lambda _: -spectral.ROOM_FOR_CHOLESKY)
+    monkeypatch.setattr(
+        operators, "largest_eigenvalue_bound", lambda _: -spectral.ROOM_FOR_CHOLESKY
+    )
     path, D = np.array([[0, 1, 2, 2, 2]]), np.array([1024.0, -1024, 0])
     dual = replace(plain_dual(3), paths=path, amounts=np.ones(1), diagonal=D)
     assert 2 + 16 * EPS * 2048 < spectral_bound(piece, dual).upper < 2 + 1e-9
@@ -170,7 +173,7 @@ def test_the_ledger_proves_what_routing_again_does(total):
 def test_the_risk_is_that_of_any_piece_and_pieces_are_limited(monkeypatch):
     problem = BestPartitionProblem(nx.disjoint_union_all([nx.cycle_graph(5)] * 21))
     solution = gc.solve(problem, "flows", work=0.05)
-    monkeypatch.setattr(spectral, "MAX_CHOLESKY_NODES", 0)
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
 
     def checked(count):
         pieces, duals = np.minimum(np.arange(105) // 5, count - 1), [None] * (count - 1)
@@ -241,3 +244,50 @@ def test_pieces_must_be_whole_parts(ring, pieces, count):
     dual = replace(solution.dual, pieces=np.array(pieces), duals=[None] * count)
     with pytest.raises(InputError, match=r"piece|whole parts"):
         gc.check(problem, solution.primal, dual)
+
+
+@pytest.mark.parametrize(
+    ("graph", "n_passes", "sent", "load", "longest_sum"),
+    [
+        (named.empty(256), 1, 2.0**30, 0, 3 * 256),
+        (named.path(2), 4096, 2.0**30, 0, 4096),
+        (named.complete(128), 1, 0, 2.0**30, 128 * 127 / 2),
+    ],
+)
+def test_each_long_sum_of_a_flow_has_its_allowance(graph, n_passes, sent, load, longest_sum):
+    piece = whole(BestPartitionProblem(graph, "planted", 1.0))
+    loads = np.full(graph.n_edges, float(load))
+    dual = flows.FlowDual(network_of(piece), 0.0, 0, (None,) * n_passes, np.zeros(n_passes, int))
+    true = piece.ceiling - sent + np.maximum(loads - 2, 0).sum()
+    error = longest_sum * EPS * (sent + loads.sum())
+    assert flows._bound(piece, sent, loads, dual).upper - true > error
+
+
+@pytest.mark.parametrize(
+    ("n", "n_paths", "lift", "t", "size"),
+    [
+        (3, 512, 0, 2.0**-20, 512 * 6 * 512),
+        (128, 0, 2**20, 1, 4 * 128 * 2**20 * 128**2),
+        (128, 0, 0, 2**20, 4 * 128 * 2**20 * 128**2),
+    ],
+)
+def test_each_term_of_the_spectral_bound_has_its_allowance(n, n_paths, lift, t, size, monkeypatch):
+    """`size` is that of the paths' changes, of Λ or of ρwvᵀ, times the roundings that it meets."""
+    room = spectral.ROOM_FOR_CHOLESKY
+    monkeypatch.setattr(operators, "largest_eigenvalue_bound", lambda _: -room)
+    piece = whole(BestPartitionProblem(named.path(n), "planted", t))
+    paths, F = np.tile([0, 1, 2, 2, 2], (n_paths, 1)), np.full((1, 1), float(lift))
+    dual = SpectralDual(paths, np.ones(n_paths), np.zeros(n, int), F, np.zeros(n))
+    assert spectral_bound(piece, dual).upper - 2 * n_paths > EPS * size
+
+
+def test_a_mass_of_one_limits_the_unit_of_flow():
+    piece = whole(BestPartitionProblem(nx.path_graph(3), "modularity"))
+    network = network_of(piece)._replace(sources=np.array([0, 1, 1]), sinks=np.array([0, 4, 1]))
+    assert flows._unit(piece, network) == 1 / 4 * 1 * (2 / 4)
+
+
+def test_a_tree_is_checked_as_by_the_checker_of_cuts():
+    problem = BestPartitionProblem(nx.cycle_graph(6))
+    solution = gc.solve(problem)
+    assert gc.check(problem, solution).proves_optimal(solution.primal)

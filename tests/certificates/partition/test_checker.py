@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from partitions import best_partition, partition_problems
 
 from graphcert._support.errors import InputError
+from graphcert.certificates.closed_form import operators
 from graphcert.certificates.partition import cluster_dual
 from graphcert.certificates.partition.checker import check
 from graphcert.certificates.partition.cluster_dual import ClusterDual
@@ -55,7 +56,7 @@ def test_lanczos_agrees_with_cholesky_and_its_evidence_checks_again(monkeypatch)
     problem = PartitionProblem(named.grid(8, 8))
     dual = ClusterDual(Clusters(np.arange(64) // 16), np.zeros(64))
     exact = check(problem, None, dual)
-    monkeypatch.setattr(cluster_dual, "MAX_CHOLESKY_NODES", 0)
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
     chance = check(problem, None, dual)
     assert (exact.failure_probability, chance.failure_probability) == (0, 1e-9)
     assert exact.upper - 1e-9 <= chance.upper <= 1.01 * exact.upper
@@ -79,14 +80,14 @@ def test_a_feasible_point_keeps_its_value():
 
 
 def test_all_attempts_together_stay_within_the_stated_risk(monkeypatch):
-    risks, estimates = [], cluster_dual.lanczos_estimates
+    risks, estimates = [], operators.lanczos_estimates
 
-    def recorded(*arguments, failure_probability):
-        risks.append(failure_probability)
-        return estimates(*arguments, failure_probability=failure_probability)
+    def recorded(*arguments, **options):
+        risks.append(options["failure_probability"])
+        return estimates(*arguments, **options)
 
-    monkeypatch.setattr(cluster_dual, "MAX_CHOLESKY_NODES", 0)
-    monkeypatch.setattr(cluster_dual, "lanczos_estimates", recorded)
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
+    monkeypatch.setattr(operators, "lanczos_estimates", recorded)
     dual = ClusterDual(Clusters(np.arange(3)), np.zeros(3))
     stated = check(PartitionProblem(named.path(3)), None, dual).failure_probability
     assert risks[0] * cluster_dual.MAX_ATTEMPTS <= stated

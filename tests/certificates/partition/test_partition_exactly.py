@@ -15,7 +15,7 @@ from certificates.exactly import (
 import graphcert as gc
 from graphcert.certificates.closed_form import operators
 from graphcert.certificates.closed_form.partition import certify_partition
-from graphcert.certificates.partition import cluster_dual, primal
+from graphcert.certificates.partition import primal
 from graphcert.certificates.partition.checker import check
 from graphcert.certificates.partition.cluster_dual import ClusterDual
 from graphcert.certificates.partition.dual import edge_bound
@@ -76,7 +76,7 @@ def test_a_dual_matrix():
 
 @pytest.mark.parametrize("limit", [9, 0])
 def test_a_diagonal(monkeypatch, limit):
-    monkeypatch.setattr(cluster_dual, "MAX_CHOLESKY_NODES", limit)
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", limit)
     for problem, B, scale, rng in instances(20):
         n, size = len(B), scale * rng.choice([0, 1, -1, 1e300])
         z = problem.partition(rng.integers(0, 2, n)).labels

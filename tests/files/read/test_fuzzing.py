@@ -5,13 +5,21 @@ Set GRAPHCERT_FUZZ to the number of files to try for each sample, for a longer r
 
 import contextlib
 import gzip
+import io
 import os
 import random
 import re
 
+import numpy as np
 import pytest
 
+import graphcert as gc
 from graphcert import InputError, TooLargeError, read_graph, read_table
+from graphcert.files.read.pairs import read_pairs
+from graphcert.testing.answers import SolverFault, checked_answer
+from graphcert.testing.files.answers import read_answer
+from graphcert.testing.files.mat import read_problem, write_problem
+from graphcert.workflows.sweeps.grid import HEADER, run_cells
 
 ROUNDS = int(os.environ.get("GRAPHCERT_FUZZ", "25"))
 GRAPHS = {
@@ -37,6 +45,35 @@ GRAPHS = {
     "a.sif": "a pp b c\nd\n",
     "a.json": '{"nodes": [{"id": 1}, {"id": 2}], "links": [{"source": 1, "target": 2}]}',
     "konect.txt": "% bip weighted\n% 2 2 1\n1 1 2\n2 1 3\n",
+    "correlations.csv": ",a,b,c\na,1,-0.5,0.25\nb,-0.5,1,2e-1\nc,0.25,2e-1,\n",
+    "signed.csv": "Source,Target,Type,Weight\na,b,Directed,-1\nb,a,Directed,2\nb,b,Undirected,1\n",
+    "two-mode.net": "*Vertices 3 1\n1 a\n2 b\n3 c\n*Matrix\n1 2\n",
+}
+TWO_MODE = {
+    "visits.csv": "source,target\na,x\nb,x\nb,a\n",
+    "cross.csv": ",x,y,z\na,1,0,2\nb,,1,0\n",
+}
+PATH = gc.as_graph([("a", "b"), ("b", "c")])
+PAIRS = {"pairs.csv": "source,target,why\na,b,met\nc,a,kin\n", "pairs.txt": "# known\na b\nb c\n"}
+LABELS = {"fixed.csv": "node,label\na,x\nc,y\n", "series.csv": ",0\na,1.0\nb,-1.0\nc,\n"}
+PROBLEM = gc.ClusteringProblem(PATH, 0.5, 0.5)
+
+
+def written(write, *arguments):
+    write(*arguments, stream := io.BytesIO())
+    return stream.getvalue()
+
+
+ANSWERS = {
+    "answer.csv": ",a,b,c\na,1,1,0\nb,1,1,0\nc,0,0,1e0\n",
+    "answer.txt": "1 0\n1 0\n0 1\n",
+    "answer.npy": written(lambda stream: np.save(stream, np.eye(3))),
+}
+PROBLEMS = {"problem.mat": written(write_problem, PROBLEM)}
+CHECKPOINTS = {
+    "sweep.jsonl": HEADER
+    + b'{"cell": {"n": 1}, "outcome": {"gap": 0.5, "status": "optimal"}}\n'
+    + b'{"cell": {"n": 2}, "outcome": {"gap": 1, "status": null}}\n'
 }
 TABLES = {
     "nodes.csv": 'node,cases,cluster\na,1,x\nb,"1,200",-1\nc,,x\nTotal,1201,\n',
@@ -46,6 +83,7 @@ TABLES = {
 PIECES = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"#%'*,-.019;=e|\x80\xff"),
     *b"nan inf 1e999 1e-999 -1 99999999999999999999 4294967296 {} *Edges source weight".split(),
+    *b'[] [1] null true NaN "" {"a":1}'.split(),
     *(text.encode() for text in ("\ufeff", "\u2028", "\xa0", "−", "²", "٣", "\n\n", "9" * 5000)),
 ]
 
@@ -69,10 +107,10 @@ def damaged(content, rng):
     return gzip.compress(content)[: rng.randint(20, 200)] if rng.random() < 0.03 else content
 
 
-def use_graph(path):
-    graph = read_graph(path)
+def use_graph(path, **options):
+    graph = read_graph(path, **options)
     assert len(set(graph.nodes)) == graph.n_nodes
-    assert all(0 < weight < float("inf") for weight in graph.weights)
+    assert all(0 < abs(weight) < float("inf") for weight in graph.weights)
     assert (graph.adjacency != graph.adjacency.T).nnz == 0
 
 
@@ -85,10 +123,50 @@ def use_table(path):
                 assert tuple(read(column)) == table.nodes
 
 
+def use_two_mode(path):
+    use_graph(path, two_mode=True, format="matrix" if path.name == "cross.csv" else None)
+
+
+def use_pairs(path):
+    assert {node for pair in read_pairs(path, PATH) for node in pair} <= set(PATH.nodes)
+    gc.PartitionProblem(PATH, cannot_link=path)
+
+
+def use_labels(path):
+    gc.PartitionProblem(PATH, fixed=read_table(path, PATH).known_labels())
+
+
+def use_answer(path):
+    with contextlib.suppress(SolverFault):
+        checked_answer(PROBLEM, read_answer(PROBLEM, path), False)
+
+
+def use_checkpoint(path):
+    cells = [{"n": 1}, {"n": 2}]
+    table = run_cells(lambda _: {"gap": 0.0, "status": ""}, cells, checkpoint=path, workers=1)
+    assert table["n"].to_list() == [1, 2]
+
+
+SAMPLES = {
+    name: (use, content if isinstance(content, bytes) else content.encode())
+    for use, samples in [
+        (use_graph, GRAPHS),
+        (use_two_mode, TWO_MODE),
+        (use_table, TABLES),
+        (use_pairs, PAIRS),
+        (use_labels, LABELS),
+        (use_answer, ANSWERS),
+        (read_problem, PROBLEMS),
+        (use_checkpoint, CHECKPOINTS),
+    ]
+    for name, content in samples.items()
+}
+
+
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", GRAPHS | TABLES)
+@pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_file_is_read_or_refused(name, saved):
-    use, sound = use_graph if name in GRAPHS else use_table, (GRAPHS | TABLES)[name].encode()
+    use, sound = SAMPLES[name]
     use(saved(sound, name))
     rng = random.Random(name)
     for _ in range(ROUNDS):

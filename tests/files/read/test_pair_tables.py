@@ -19,6 +19,7 @@ def read(text, graph, tmp_path):
         "first;second\nAnn;Cy\n\nZoë;Bob\n",
         "Known pairs\n\nNode 1\tNode 2\nAnn\tCy\nZoë\tBob\n",
         ",0,1\n0,Ann,Cy\n1,Zoë,Bob\n",
+        "0,1\nAnn,Cy\nZoë,Bob\n",
         "why,one,other\nmet,Ann,Cy\nkin,Zoë,Bob\n",
         "source,target,kind\nAnn,Cy,must\nZoë,Bob,must\n",
         "# by hand\nAnn Cy\nZoë Bob\n",
@@ -28,7 +29,9 @@ def test_pairs_as_people_save_them(text, tmp_path):
     assert read(text, NAMED, tmp_path) == [("Ann", "Cy"), ("Zoë", "Bob")]
 
 
-@pytest.mark.parametrize("text", ["1,3\n4,2\n", "a,b\n1.0,3.0\n4.0,2.0\n", "1.0,3.0\n4.0,2.0\n"])
+@pytest.mark.parametrize(
+    "text", ["1,3\n4,2\n", "0,1\n1,3\n4,2\n", "a,b\n1.0,3.0\n4.0,2.0\n", "1.0,3.0\n4.0,2.0\n"]
+)
 def test_numbers_find_numbered_nodes(text, tmp_path):
     assert read(text, NUMBERED, tmp_path) == [(1, 3), (4, 2)]
 
@@ -59,3 +62,12 @@ def test_typed_files_and_paths_as_arguments(tmp_path):
 def test_a_doubtful_table_names_the_cause(text, message, tmp_path):
     with pytest.raises(gc.InputError, match=f"pairs.csv.*{message}"):
         read(text, NAMED, tmp_path)
+
+
+def test_the_header_of_pandas_never_becomes_a_constraint(tmp_path):
+    graph = gc.as_graph([(0, 1), (2, 3)])
+    with pytest.raises(gc.InputError, match="header that pandas writes"):
+        read("0,1\n2,3\n", graph, tmp_path)
+    assert (
+        read("source,target\n0,1\n", graph, tmp_path) == read("0,1\n", graph, tmp_path) == [(0, 1)]
+    )

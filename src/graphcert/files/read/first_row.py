@@ -22,12 +22,13 @@ def below_first_row(grid: Grid, header: bool | None, wanted: list[Column]) -> Gr
     if header is None and _declares_size(grid):
         note = f"Took the first row, {grid.shown(0)}, as the numbers of nodes and edges."
         return grid.rows(slice(1, None), note).without_header()
-    if header is None and _numbers_the_columns(grid):
+    if (header and may_number_the_columns(grid)) or (header is None and numbers_the_columns(grid)):
         if wanted:
             return grid.with_header()
         body = grid.rows(slice(1, None), f"Skipped the numbers of the columns, {grid.shown(0)}.")
         return replace(body, codes=body.codes[int(grid.row(0)[0] == "") :]).without_header()
     if header is None:
+        _refuse_doubtful_first_edge(grid)
         header = _is_header(grid, [name for name in wanted if isinstance(name, str)])
     if header is not None:
         return grid.with_header() if header else grid.without_header()
@@ -88,15 +89,36 @@ def _is_header(grid: Grid, wanted: list[str]) -> bool | None:
     return None
 
 
-def _numbers_the_columns(grid: Grid) -> bool:
-    """pandas heads unnamed columns 0, 1 and so on. Its row numbers, or words below, show it."""
-    first = grid.row(0)
-    indexed = first[0] == ""
-    if min(grid.width, len(grid)) < 2 or first[indexed:] != [
-        str(k) for k in range(grid.width - indexed)
-    ]:
+def numbers_the_columns(grid: Grid) -> bool:
+    """Whether the first row is surely the 0, 1, … with which pandas heads unnamed columns.
+
+    Its row numbers show that, and so does a column of words or, in a long file, of decimals.
+    """
+    if not may_number_the_columns(grid):
         return False
-    return indexed or not any(map(is_number, grid.sample(0) + grid.sample(1)))
+    columns = [grid.sample(k) for k in range(grid.width)]
+    decimals = len(grid) > _ENOUGH_ROWS and any(all("." in c for c in x) for x in columns)
+    return decimals or grid.row(0)[0] == "" or not any(map(is_number, columns[0] + columns[1]))
+
+
+def may_number_the_columns(grid: Grid) -> bool:
+    """Whether the first row counts from 0, perhaps after a blank over the row numbers."""
+    first = grid.row(0)
+    counted = first[first[0] == "" :]
+    return min(grid.width, len(grid)) > 1 and counted == [str(k) for k in range(len(counted))]
+
+
+def _refuse_doubtful_first_edge(grid: Grid) -> None:
+    """As an edge, the header of pandas would add two lone nodes, or change an edge's weight."""
+    if grid.separator != "," or len(grid) <= _ENOUGH_ROWS or not may_number_the_columns(grid):
+        return
+    is_0, is_1 = (grid.codes[:2, 1:] == code for code in grid.codes[:2, 0])
+    repeated = (is_0.any(axis=0) & is_1.any(axis=0)).any()
+    if not (is_0 | is_1).any() or (repeated and grid.width > 2):
+        raise InputError(
+            f"The first row, {grid.shown(0)}, may be an edge or the header that pandas writes. Say "
+            "which with --no-header or --header (in Python, header=)."
+        )
 
 
 def _is_unlike_the_edges(grid: Grid) -> bool:

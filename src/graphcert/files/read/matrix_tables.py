@@ -6,6 +6,7 @@ from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed, quoted
 from graphcert.files.read.grid import BLANK, SAMPLE, TOTAL, Grid
+from graphcert.files.read.node_column import NODE_HEADINGS
 from graphcert.files.read.numbers import is_word, read_numbers
 from graphcert.files.read.options import Options
 from graphcert.files.read.words import numbered
@@ -86,13 +87,29 @@ def two_mode_matrix(grid: Grid, options: Options) -> Graph:
     """A matrix of any shape. Words over it or beside it, or an empty corner, show names."""
     top = list(grid.header or grid.row(0))
     headed = grid.header is not None or top[0] == "" or any(map(is_word, top[1:]))
+    if not headed and options.header is None and is_word(top[0]) and _may_be_names(top[1:]):
+        raise InputError(
+            f"The first row, {grid.shown(0)}, may hold weights or the names of the columns. Say "
+            "which with --no-header or --header (in Python, header=)."
+        )
     if grid.header is None and (headed if options.header is None else options.header):
         grid = grid.with_header()
-    sided = grid.names[0] == "" or any(map(is_word, grid.column(0)))
+    sided = word(grid.names[0]) in ("", *NODE_HEADINGS) or any(map(is_word, grid.column(0)))
+    if grid.header and not sided and _may_be_names(grid.column(0)):
+        raise InputError(
+            f"The column {quoted(grid.names[0])} may hold weights or the names of the rows. If it "
+            "holds names, head it 'id'. If not, put a column of names before it."
+        )
     rows = grid.column(0) if sided else numbered(len(grid))
     columns = grid.header[sided:] if grid.header else numbered(grid.width - sided)
     matrix, notes = _entries(grid, grid.codes[int(sided) :], options)
     return from_biadjacency(matrix, rows, columns).noted(*grid.notes, *notes)
+
+
+def _may_be_names(cells: list[str]) -> bool:
+    """Distinct whole numbers may be years or identifiers, which a cross table has as its names."""
+    distinct = len(set(cells)) == len(cells) > 1
+    return distinct and set(cells) != {"0", "1"} and all(map(is_integer, cells))
 
 
 def _entries(grid: Grid, cells: Ints, options: Options) -> tuple[Floats, list[str]]:

@@ -22,7 +22,7 @@ _GROUPING = {".": ", '’", ",": ". '’"}
 # Groups have three digits, or two before the last as in India.
 _NUMBER = {
     mark: re.compile(
-        rf"[+\-−]?([1-9]\d{{0,2}}([{signs}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}|\d+|(?=.\d))"
+        rf"[+\-−]?([1-9]\d{{0,2}}([{signs}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}|\d+|(?=[.,]\d))"
         rf"([{mark}]\d*)?([eE][+-]?\d+)?"
     )
     for mark, signs in _GROUPING.items()

@@ -8,6 +8,7 @@ import numpy as np
 from graphcert._support.errors import InputError
 from graphcert._support.text import listed, quoted
 from graphcert.files.paths import FilePath
+from graphcert.files.read.first_row import may_number_the_columns, numbers_the_columns
 from graphcert.files.read.grid import BLANK, Grid, tidy
 from graphcert.files.read.names import with_names
 from graphcert.files.read.numbers import is_word
@@ -53,9 +54,16 @@ def read_pairs(
 
 
 def _has_header(grid: Grid, nodes: Mapping[str, Hashable]) -> bool:
-    """Words that are not nodes, nor nodes misspelt. pandas leaves a blank over its row numbers."""
+    """Whether the first row is a header of pandas, or has only words that resemble no node."""
     first = grid.row(0)
-    if first[0] == "" and grid.width > 2:
+    if (first[0] == "" and grid.width > 2) or numbers_the_columns(grid):
+        return True
+    if may_number_the_columns(grid) and grid.separator != " ":
+        if {"0", "1"} <= nodes.keys():
+            raise InputError(
+                f"The first row, {grid.shown(0)}, may be a pair or the header that pandas writes. "
+                "Head the columns 'source' and 'target'."
+            )
         return True
     if len(grid) == 1 and not (named_ends(first) or twin_ends(first)):
         return False

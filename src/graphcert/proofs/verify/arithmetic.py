@@ -58,6 +58,11 @@ def sums(keys: Ints, values: Floats | Exact, size: int) -> Exact:
     return totals
 
 
+def total(values: Floats | Exact) -> Rational:
+    """The exact sum."""
+    return sums(np.zeros(len(values), np.int8), values, 1)[0]
+
+
 def nearest(value: Rational) -> float:
     """The nearest float: Python rounds a quotient of integers correctly."""
     try:

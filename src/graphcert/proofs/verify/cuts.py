@@ -118,8 +118,6 @@ class Reduced(NamedTuple):
 
 
 def check(proof: Proof) -> Conclusion:
-    if proof.evidence != "tree":
-        raise InputError("The evidence must be 'tree'.")
     problem = reduced(proof)
     value, upper = problem.B.of_labels(problem.labels), trees_bound(proof, problem)
     return Conclusion(
@@ -128,7 +126,7 @@ def check(proof: Proof) -> Conclusion:
 
 
 def reduced(proof: Proof) -> Reduced:
-    """All that a proof says before its trees."""
+    """Check the problem, the labels and the reductions, on which the trees and pieces build."""
     B, parameters = posed(proof)
     labels, K = proof.positions("labels", proof.n), proof.parameters.get("max_clusters")
     if K is not None:
@@ -145,7 +143,7 @@ def reduced(proof: Proof) -> Reduced:
 
 
 def trees_bound(proof: Proof, problem: Reduced, skipped: Bools | None = None) -> Rational:
-    """A bound on the score of the parts, but for those whose nodes are all `skipped`."""
+    """A bound on the score of all parts except those whose nodes are `skipped`."""
     step, evidence = least_step(problem.B), _Evidence(proof)
     upper, parts = _parts(problem, np.zeros(proof.n, bool) if skipped is None else skipped)
     for part in parts:
@@ -333,7 +331,7 @@ def _weighted_right_sides(b: sparse.csr_array, u: Floats, K: int | None) -> Rati
 
 
 def _favourite(R: Floats, gap: Rational) -> Ints | None:
-    """A partition that scores as all do within `gap` of the bound, if the margin shows one.
+    """A partition that ties with every one within `gap` of the bound, or None if none is shown.
 
     R is −∞ at the pairs that are apart or not scored. A partition that differs from
     Y_ij = [R_ij > 0] at another pair loses |R_ij| + |R_ji| of the bound. One that does not agrees

@@ -25,12 +25,13 @@ from graphcert.proofs.verify.arithmetic import (
     nearest,
     rational,
     require,
+    total,
 )
 from graphcert.proofs.verify.conclusion import CHOLESKY, LANCZOS, RATIONALS, Bound, Conclusion
 from graphcert.proofs.verify.definite import Operator, is_definite
 from graphcert.proofs.verify.low_rank_nuclear import block_bound, factor_cost, thinned
 from graphcert.proofs.verify.multiplier import Links
-from graphcert.proofs.verify.nuclear_costs import Box, objective, same_cluster, total
+from graphcert.proofs.verify.nuclear_costs import Box, objective, same_cluster
 from graphcert.proofs.verify.objective import Objective, projector
 
 

@@ -14,7 +14,7 @@ from graphcert.proofs.verify.arithmetic import (
     moderate,
     rational,
     require,
-    sums,
+    total,
 )
 from graphcert.proofs.verify.objective import Objective
 from graphcert.proofs.verify.pairs import constraints
@@ -84,8 +84,3 @@ class Box(NamedTuple):
 def same_cluster(labels: Ints) -> Bools:
     """HHᵀ."""
     return np.asarray((labels[:, None] == labels) & (labels >= 0))
-
-
-def total(values: Floats) -> Rational:
-    """The exact sum."""
-    return sums(np.zeros(len(values), np.int8), values, 1)[0]

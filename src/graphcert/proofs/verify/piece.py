@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Bools, Floats, Ints
-from graphcert.proofs.verify.arithmetic import Exact, Rational, sums
+from graphcert.proofs.verify.arithmetic import Exact, Rational, sums, total
 from graphcert.proofs.verify.objective import Objective
 
 
@@ -41,7 +41,3 @@ class Piece(NamedTuple):
     def ceiling(self) -> Rational:
         """The score if every positive entry counted, and nothing else."""
         return self.inside + 2 * total(self.entries[self.entries > 0])
-
-
-def total(values: Floats | Exact) -> Rational:
-    return sums(np.zeros(len(values), int), values, 1)[0]

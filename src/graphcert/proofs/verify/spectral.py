@@ -15,10 +15,10 @@ from scipy import sparse
 from graphcert._support.arrays import EPS, Floats, Ints, Sparse
 from graphcert._support.errors import InputError
 from graphcert.proofs.format import unpacked
-from graphcert.proofs.verify.arithmetic import UNDERFLOW, floats, moderate, rational, require
+from graphcert.proofs.verify.arithmetic import UNDERFLOW, floats, moderate, rational, require, total
 from graphcert.proofs.verify.conclusion import CHOLESKY, LANCZOS, Bound
 from graphcert.proofs.verify.definite import Operator
-from graphcert.proofs.verify.piece import Piece, total
+from graphcert.proofs.verify.piece import Piece
 from graphcert.proofs.verify.reader import Reader
 
 PATH_NODES = 5
