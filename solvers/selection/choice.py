@@ -130,8 +130,9 @@ def _chosen(search: ResolutionSearch, wanted: Preferences) -> Choice:
     shortest = search.best_at(_shortest(search))
     # Where the labels cost most of what they gain, local moves may have missed the clusters.
     faint = shortest.saving <= shortest.gain / 5
-    may_guess = search.budget.thorough and not search.leiden.out_of_time
-    guess = probe_from_spectrum(search) if faint and may_guess else None
+    # A quick search takes the guess only before it would say that there may be no clusters.
+    worth_it = faint if search.budget.thorough else search.budget.patience and shortest.saving <= 0
+    guess = probe_from_spectrum(search) if worth_it and not search.leiden.out_of_time else None
     resolution, ranking = _settle(search)
     found = search.best_at(resolution)
     shortest = found if ranking is None else ranking.candidates[ranking.finest]

@@ -86,7 +86,7 @@ def null_test(search: ResolutionSearch, seed: int, guess: Partition | None) -> N
             return None
     # A few copies can agree by luck, so theirs is never taken to be far below the usual one.
     edges = total / 2 / search.units.max()
-    deviation = max(float(np.std(scores, ddof=1)), LEAST_DEVIATION / edges**0.5)
+    deviation = max(float(np.std(scores, ddof=1)), LEAST_DEVIATION / float(edges) ** 0.5)
     return NullTest(own, float(np.mean(scores)), deviation, copies)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphcert._support.deadline import OutOfTime
 from graphcert.solvers.leiden.runs import Partition
 from graphcert.solvers.selection.ladder import resolution_at
 from graphcert.solvers.selection.null_test import null_test
@@ -9,16 +10,28 @@ from graphcert.solvers.selection.outcome import Choice, choice_at, with_profile
 from graphcert.solvers.selection.ranking import PLAINLY_STABLE, rank_levels
 from graphcert.solvers.selection.resolution_search import ResolutionSearch
 
+# The limit on nodes × clusters in a spectral guess, which takes some seconds.
+GUESS_ENTRIES = 3_000_000
 
-def probe_from_spectrum(search: ResolutionSearch) -> Partition:
-    """Start from a spectral guess, which can find clusters too faint for local moves."""
-    from graphcert.graphs.spectral import spectral_guess
+
+def probe_from_spectrum(search: ResolutionSearch) -> Partition | None:
+    """Start from a spectral guess, which can find clusters too faint for local moves.
+
+    Returns:
+        The guess, or None if time ran out.
+    """
+    from graphcert.graphs.spectral import FIRST_COLUMNS, MOST_CLUSTERS, spectral_guess
 
     graph, components = search.linked.graph, search.leiden.components
     giant = np.flatnonzero(components.labels == np.bincount(components.labels).argmax())
     count = search.n_clusters and min(search.n_clusters - components.n_clusters + 1, len(giant))
-    labels = components.labels.copy()
-    labels[giant] = spectral_guess(graph.subgraph(giant).unweighted(), count)
+    most = min(max(GUESS_ENTRIES // len(giant), FIRST_COLUMNS), MOST_CLUSTERS)
+    count = count if count and count <= most else None
+    labels, deadline = components.labels.copy(), search.leiden.deadline
+    try:
+        labels[giant] = spectral_guess(graph.subgraph(giant).unweighted(), count, deadline, most)
+    except OutOfTime:
+        return None
     start = search.leiden.partition(labels)
     for rung in (search.centre - 2, search.centre):
         search.probe(resolution_at(rung), start)

@@ -4,27 +4,35 @@ import math
 from numbers import Integral
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from graphcert._support.arrays import Floats, Ints
-from graphcert._support.deadline import NO_DEADLINE, Deadline, OutOfTime
-from graphcert._support.eigen import (
-    top_eigenpairs,
-)
+from graphcert._support.blas import one_blas_thread
+from graphcert._support.deadline import NO_DEADLINE, Deadline
+from graphcert._support.eigen import outer_eigenpairs
 from graphcert._support.errors import InputError
+from graphcert._support.memory import require_memory
 from graphcert.graphs.graph import Graph
 
-MOST_CLUSTERS = 128
+FIRST_COLUMNS, SPARE_COLUMNS, MOST_CLUSTERS = 8, 2, 128
 LLOYD_STEPS = 10
 
 
+@one_blas_thread
 def spectral_guess(
-    graph: Graph, n_clusters: int | None = None, deadline: Deadline = NO_DEADLINE
+    graph: Graph,
+    n_clusters: int | None = None,
+    deadline: Deadline = NO_DEADLINE,
+    most: int = MOST_CLUSTERS,
 ) -> Ints:
     """Labels from the Bethe Hessian (ρ² − 1)I − ρA + D, where ρ² is the mean excess degree.
 
-    It has one negative eigenvalue for each cluster that can be told from noise, and their
-    eigenvectors show the clusters (Saade, Krzakala and Zdeborová, 2014).
+    It has one negative eigenvalue for each cluster that can be told from noise (Saade, Krzakala
+    and Zdeborová, 2014). Scaled to a diagonal of ones it is I − M. So the noise of M lies between
+    −1 and 1 whatever the degrees, and its eigenvectors above 1 show the clusters.
+
+    Args:
+        most: The most clusters to look for, if their number is not given.
 
     Raises:
         OutOfTime: The deadline passed before the eigenvectors were found.
@@ -35,18 +43,17 @@ def spectral_guess(
     if graph.n_edges == 0:
         return np.arange(n)
     rho = math.sqrt(max(float(degrees @ degrees / degrees.sum()) - 1, 1.1))
-
-    def negated_hessian(V: Floats) -> Floats:
-        if deadline.has_passed():
-            raise OutOfTime
-        return np.asarray(rho * (graph.adjacency @ V) - (rho**2 - 1 + degrees)[:, None] * V)
-
-    count = n_clusters or min(n, 16)
-    values, vectors = top_eigenpairs(negated_hessian, n, count)
-    while n_clusters is None and values[-1] > 0 and count < min(n, MOST_CLUSTERS):
-        count = min(n, 2 * count)
-        values, vectors = top_eigenpairs(negated_hessian, n, count)
-    return _group_rows(vectors[:, : n_clusters or max(1, np.count_nonzero(values > 0))])
+    scales = sparse.diags_array(np.sqrt(rho / (rho**2 - 1 + degrees)))
+    M = sparse.csr_array(scales @ graph.adjacency @ scales)
+    columns = n_clusters + SPARE_COLUMNS if n_clusters else FIRST_COLUMNS
+    while True:
+        require_memory(100 * n * columns, "The spectral guess", "Ask for fewer clusters.")
+        values, vectors = outer_eigenpairs(M, columns, rho, deadline)
+        found = int(np.count_nonzero(values > 1))
+        has_all = len(values) == n or np.count_nonzero(abs(values) > 1) < columns
+        if has_all or (found >= n_clusters if n_clusters else columns >= most):
+            return _group_rows(vectors[:, : n_clusters or min(max(found, 1), most)])
+        columns *= 2
 
 
 def _group_rows(vectors: Floats) -> Ints:
