@@ -42,9 +42,10 @@ runs = [network.community_leiden("modularity", "weight", n_iterations=-1) for _ 
 print("Leiden's 100 runs:", Counter(round(run.modularity, 4) for run in runs).most_common())
 best = max(runs, key=lambda run: run.modularity)
 
-result = gc.cluster(novel, model="modularity", resolution=1)
-ceiling = result.bound / result.problem.total_weight
-print(f"graphcert: {result.modularity:.4f}, and no partition is above {ceiling:.4f}")
+result = gc.cluster(novel, resolution=1)
+print(
+    f"graphcert: {result.modularity:.4f}, and no partition is above {result.modularity_bound:.4f}"
+)
 assert np.isclose(result.modularity, nx.community.modularity(novel, result.to_sets()))
 assert np.isclose(result.modularity, best.modularity)
 assert result.status == "certified"

@@ -147,6 +147,8 @@ assert result.status == "certified"
 assert np.isclose(result.value, value)
 
 # %% [markdown]
+# ## Exercises
+#
 # ### Exercise 1
 #
 # Below, node 0 is tied by ½ to each of three nodes that are not tied to each other. Every triangle
