@@ -16,11 +16,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from graphcert._support.arrays import Floats, Ints
-from graphcert._support.compiled import kernel
+from graphcert._support.arrays import Ints
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert._support.threads import in_threads
-from graphcert.solvers.leiden.levels import FIRST, NO, YES, aggregated, leiden_pass
+from graphcert.solvers.leiden.levels import FIRST, aggregated, leiden_passes
 from graphcert.solvers.leiden.moves import NODE_WORK, Arrays
 from graphcert.solvers.leiden.objective import Objective
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
@@ -231,7 +230,7 @@ class _Tournament:
         at_once = math.ceil(100_000 / _size(graph))
         for k in range(0, passes, at_once):
             some = temperatures[k : k + at_once]
-            _hot_passes(graph, self._penalty, labels, self.leiden.state, some)
+            leiden_passes(graph, self._penalty, labels, self.leiden.state, True, False, some)
             yield
 
     def _polished(self, labels: Ints) -> Partition:
@@ -243,11 +242,3 @@ class _Tournament:
 
 def _size(graph: Arrays) -> int:
     return len(graph[1]) + NODE_WORK * (len(graph[0]) - 1)
-
-
-@kernel
-def _hot_passes(
-    graph: Arrays, penalty: float, labels: Ints, state: Ints, temperatures: Floats
-) -> None:
-    for temperature in temperatures:
-        leiden_pass(graph, penalty, labels, state, YES, NO, temperature)

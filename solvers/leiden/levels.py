@@ -4,8 +4,6 @@ Graphs and labels are as in `moves`. The kernels that Python calls write into th
 Numba turns a Ctrl-C into a SystemError if it arrives while a new array is being returned.
 """
 
-from typing import cast
-
 import numpy as np
 from numpy import uint32, uint64
 
@@ -23,12 +21,25 @@ from graphcert.solvers.leiden.randomness import WORK, fewest_edges_first, shuffl
 
 # A tally's columns. For each cluster: its nodes, Σ w, Σ v, Σ wv, Σ A_ij inside it, its first node.
 SIZE, VOLUME, IN_VOLUME, SQUARES, INNER, FIRST = COLUMNS = range(6)
-# Numba would compile a kernel anew for a literal True or False that another kernel passes to it.
-YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
 
 @kernel
-def leiden_pass(
+def leiden_passes(
+    graph: Arrays,
+    penalty: float,
+    labels: Ints,
+    state: Ints,
+    refining: bool,
+    keep_count: bool,
+    temperatures: Floats,
+) -> None:
+    """One pass at each of these temperatures."""
+    for temperature in temperatures:
+        _leiden_pass(graph, penalty, labels, state, refining, keep_count, temperature)
+
+
+@kernel
+def _leiden_pass(
     graph: Arrays,
     penalty: float,
     result: Ints,
@@ -73,12 +84,12 @@ def leiden_pass(
             coarse[uint32(parts[i])] = labels[i]
         finer.append((graph, parts))
         graph, labels = aggregate(graph, parts, count), coarse
-    while finer:
+    while len(finer) > 0:
         graph, parts = finer.pop()
         for i in range(len(parts)):
             parts[i] = labels[uint32(parts[i])]
         labels, order = parts, _in_turn(len(parts))
-        move_nodes(graph, penalty, labels, order, state, keep_count, temperature, NO)
+        move_nodes(graph, penalty, labels, order, state, keep_count, temperature, False)
     for i in range(len(result)):
         result[i] = labels[i]
     renumber(result)
@@ -208,7 +219,7 @@ def merge_clusters(
         if len(graph[1]) == 0:
             break
         parts = _in_turn(n)
-        move_nodes(graph, penalty, parts, shuffled(n, state), state, NO, 0.0, NO)
+        move_nodes(graph, penalty, parts, shuffled(n, state), state, False, 0.0, False)
         if renumber(parts) == n:
             continue
         # A cluster that others have joined may have left them, so that they are not connected.
@@ -250,7 +261,10 @@ def connect(graph: Arrays, labels: Ints, tally: Floats) -> int:
         tally[c, IN_VOLUME] += v[i]
         tally[c, SQUARES] += w[i] * v[i]
     if count == 1:
-        tally[0, INNER] = weights[0] * len(ends) if len(weights) == 1 else weights.sum()
+        total = 0.0
+        for weight in weights:
+            total += weight
+        tally[0, INNER] = total * len(ends) if len(weights) == 1 else total
     return count
 
 
@@ -263,7 +277,8 @@ def _spanning_trees(graph: Arrays, labels: Ints) -> Ints:
     """
     starts, ends, weights, _ = graph
     n, mask = len(labels), weight_mask(weights)
-    trees, sizes, largest = np.empty(n, uint32), np.zeros(n + 1, np.int32), np.full(n, n, uint32)
+    trees, sizes, largest = np.empty(n, uint32), np.zeros(n + 1, np.int32), np.empty(n, uint32)
+    largest[:] = n
     for i in range(n):
         tree, own = uint32(i), uint32(labels[i])
         for arc in range(uint64(starts[i]), uint64(starts[i + 1])):

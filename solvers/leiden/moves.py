@@ -81,7 +81,7 @@ def move_nodes(
     """
     starts, ends, weights, node_weights = graph
     (sides, n), mask, hot = node_weights.shape, weight_mask(weights), temperature > 0
-    totals, links, lead = np.zeros((sides, n)), np.zeros(n), np.full(n, -np.inf)
+    totals, links, lead = np.zeros((sides, n)), np.zeros(n), np.empty(n)
     w, v, W, V = node_weights[0], node_weights[-1], totals[0], totals[-1]
     sizes, near, spare = np.zeros(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
     bearable_losses = np.empty(n * hot)
@@ -89,6 +89,7 @@ def move_nodes(
         for side in range(sides):
             totals[side, uint32(labels[node])] += node_weights[side, node]
         sizes[uint32(labels[node])] += 1
+        lead[node] = -np.inf
     n_spare, random, work = 0, state[RANDOM], 0
     for cluster in range(n):
         spare[uint32(n_spare)] = cluster

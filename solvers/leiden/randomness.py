@@ -57,7 +57,7 @@ def shuffled(n: int, state: Ints) -> Ints:
         return runs
     order, filled = np.empty(n, np.int32), 0
     for k in range(len(runs)):
-        first = int(runs[k]) * run
+        first = runs[k] * run
         for i in range(first, min(first + run, n)):
             order[uint32(filled)] = i
             filled += 1
@@ -72,7 +72,7 @@ def fewest_edges_first(starts: Ints, state: Ints) -> Ints:
     the random order is sorted by itself, so that it stays in the cache.
     """
     given = shuffled(len(starts) - 1, state)
-    order, places = np.empty_like(given), np.empty(_MANY_EDGES + 2, np.int32)
+    order, places = np.empty(len(given), np.int32), np.empty(_MANY_EDGES + 2, np.int32)
     for first in range(0, len(given), 2**14):
         block = given[first : first + 2**14]
         places[:] = 0

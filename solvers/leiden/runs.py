@@ -17,7 +17,7 @@ from graphcert.solvers.leiden.levels import (
     VOLUME,
     connect,
     count_members,
-    leiden_pass,
+    leiden_passes,
     merge_clusters,
     totals,
 )
@@ -29,6 +29,8 @@ from graphcert.solvers.leiden.randomness import RANDOM, WORK, draw
 PASSES = 6
 # What one arc of counted work takes, and how many arcs a call from Python is worth.
 SECONDS_PER_ARC, CALL_WORK = 1.5e-9, 8000
+# The temperatures for one pass in which no move may lose.
+_GREEDY = np.zeros(1)
 
 
 class Partition(NamedTuple):
@@ -219,7 +221,9 @@ class Leiden:
         before = labels.tobytes()
         self.state[WORK] += CALL_WORK
         for refining in refinings:
-            leiden_pass(self._arrays, float(penalty), labels, self.state, refining, keep_count, 0.0)
+            leiden_passes(
+                self._arrays, float(penalty), labels, self.state, refining, keep_count, _GREEDY
+            )
         return start if start and labels.tobytes() == before else self.connected(labels)
 
     def connected(self, labels: Ints) -> Partition:

@@ -31,7 +31,8 @@ class Comparison:
     """The partitions of a ladder, compared on the sets of nodes that none of them divides.
 
     Args:
-        partitions: A row of labels for each distinct partition, the finest last.
+        partitions: A row of labels for each distinct partition, the finest last. Each row
+            uses all the labels from 0 to its largest.
         at_rung: The row that is best at each rung.
         weights: The nodes' weights, not all 0.
     """
@@ -101,9 +102,11 @@ def _variation(labels: Ints, shares: Floats, joint: Floats, a: int, b: int) -> f
 @kernel
 def _atoms(partitions: Ints, weights: Floats, members: Ints, shares: Floats) -> int:
     """Count the sets of nodes that no partition divides, and give each a member and its weight."""
-    n = len(weights)
-    atom_of = partitions[-1].copy()
-    count = atom_of.max() + 1
+    n, count, total = len(weights), 0, 0.0
+    atom_of = np.empty(n, np.int32)
+    for i in range(n):
+        atom_of[i] = partitions[-1, i]
+        count, total = max(count, atom_of[i] + 1), total + weights[i]
     # The pieces into which a partition cuts an atom are chained, each with its label there.
     label, next_piece = np.empty(n, np.int32), np.empty(n, np.int32)
     for row in range(len(partitions) - 2, -1, -1):
@@ -119,21 +122,23 @@ def _atoms(partitions: Ints, weights: Floats, members: Ints, shares: Floats) -> 
                     count += 1
                 atom = next_piece[atom]
             atom_of[i] = atom
-    total = weights.sum()
     for i in range(n):
         members[atom_of[i]] = i
         shares[atom_of[i]] += weights[i] / total
-    return int(count)
+    return count
 
 
 @kernel
 def _joint_entropy(a: Ints, b: Ints, shares: Floats) -> float:
     """H(a, b), summed over the members of one cluster of `a` at a time."""
-    first, following = np.full(a.max() + 1, -1, np.int32), np.empty(len(a), np.int32)
-    for i in range(len(a)):
-        following[i], first[a[i]] = first[a[i]], i
-    overlaps, entropy = np.zeros(b.max() + 1), 0.0
-    for start in first:
+    # Every cluster has a member, so the labels are below n.
+    n, count = len(a), 0
+    first, following = np.empty(n, np.int32), np.empty(n, np.int32)
+    first[:] = -1
+    for i in range(n):
+        following[i], first[a[i]], count = first[a[i]], i, max(count, a[i] + 1)
+    overlaps, entropy = np.zeros(n), 0.0
+    for start in first[:count]:
         i = start
         while i >= 0:
             overlaps[b[i]] += shares[i]

@@ -11,6 +11,8 @@ CLOCK.pause()
 try:
     import numba
     from numba.core import event
+
+    from graphcert._support.compiler import Kernel
 finally:
     CLOCK.resume()
 
@@ -43,9 +45,10 @@ def vector_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, liberties: set[str]) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties)(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    compiled = Kernel(function, nogil=True, error_model="numpy", fastmath=liberties)
     # Numba refuses to cache where neither the install nor the user's cache folder can be written.
     with suppress(RuntimeError):
-        if not numba.config.DISABLE_JIT:
-            compiled.enable_caching()
+        compiled.enable_caching()
     return cast(Function, compiled)

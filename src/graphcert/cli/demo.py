@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from graphcert._support.figures import interval
 from graphcert._support.interrupts import Interrupted
-from graphcert.cli.terminal import aligned, paragraphs, warn
+from graphcert.cli.terminal import aligned, paragraphs
 
 if TYPE_CHECKING:
     from graphcert.problems.problem import Problem
@@ -17,7 +17,6 @@ GAMMA = 0.3
 
 def demo() -> int:
     """Plant clusters and an anomaly, find them, and check the proofs. Needs no files."""
-    warn("A first run compiles the solvers, which takes some seconds; later ones load them.")
     checks = [_clusters(), _anomaly()]
     return 0 if all(checks) else 1
 

@@ -15,7 +15,7 @@ import graphcert as gc
 from graphcert.problems import named
 from graphcert.problems.planted import planted_partition
 from graphcert.problems.points import by_falling_size
-from graphcert.solvers.leiden.levels import leiden_pass
+from graphcert.solvers.leiden.levels import leiden_passes
 from graphcert.testing.strategies import graphs
 
 
@@ -217,14 +217,14 @@ def test_a_time_limit_that_is_already_over_still_gives_labels():
 
 
 def test_ctrl_c_during_the_search_gives_the_best_labels_so_far(monkeypatch):
-    real, calls = leiden_pass, iter(range(6))
+    real, calls = leiden_passes, iter(range(6))
 
     def interrupted(*arguments):
         if next(calls, None) is None:
             raise KeyboardInterrupt
         real(*arguments)
 
-    monkeypatch.setattr("graphcert.solvers.leiden.runs.leiden_pass", interrupted)
+    monkeypatch.setattr("graphcert.solvers.leiden.runs.leiden_passes", interrupted)
     with pytest.raises(gc.Interrupted) as stop:
         gc.cluster(named.two_cliques(8))
     result = stop.value.result
