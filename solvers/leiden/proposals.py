@@ -33,7 +33,7 @@ def polish(objective: Objective, labels: Ints, seed: int = 0) -> Ints:
 
 
 def with_n_clusters(objective: Objective, labels: Ints, n_clusters: int, seed: int = 0) -> Ints:
-    """Good labels near these with exactly `n_clusters`, from the number of components up to n."""
+    """Good labels near these with `n_clusters`, or the nearest count that is possible."""
     leiden = Leiden.of(objective, seed)
     return leiden.polish(objective.penalty, leiden.partition(labels), PASSES, n_clusters).labels
 

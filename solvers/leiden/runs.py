@@ -236,13 +236,13 @@ class Leiden:
         return Partition.of(self.contracted.of_nodes(labels), tally)
 
     def _recounted(self, penalty: float, found: Partition, n_clusters: int) -> Partition:
-        """Exactly `n_clusters`: cut by a rising penalty while too few, then merge the cheapest.
+        """Reach `n_clusters`: cut by a rising penalty while too few, then merge the cheapest.
 
-        Pairs that must stay apart can leave more.
+        Where connected clusters cannot have that number, or pairs that must stay apart are in the
+        way, it comes as near as it can. So callers check the count.
         """
         graph = self.contracted
-        if not self.components.n_clusters <= n_clusters <= graph.n_nodes:
-            raise ValueError(f"The graph has no {n_clusters} connected clusters.")
+        n_clusters = min(max(n_clusters, self.components.n_clusters), graph.n_nodes)
         cutting = penalty
         while found.n_clusters < n_clusters:
             cutting = max(1.5 * cutting, abs(found.inner) / (found.crowding or 1) / 4) or 1.0

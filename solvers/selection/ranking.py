@@ -177,7 +177,12 @@ def profile_of(search: ResolutionSearch, ranking: Ranking, chosen: float | None)
 
 
 def _alternative(ranking: Ranking, chosen: int) -> int | None:
-    """The best of the levels that are also good and clearly differ from the one chosen."""
+    """The best of the levels that are also good and clearly differ from the one chosen.
+
+    The components are stable by construction, which says nothing against dividing them. So beside
+    them, any level that the data support is good.
+    """
+    only_components = ranking.candidates[chosen].cost == 0
     own = ranking.candidates[chosen].partition.crowding
     least = ALSO_GOOD * max(ranking.merit[ranking.best], ranking.merit[chosen])
 
@@ -185,6 +190,8 @@ def _alternative(ranking: Ranking, chosen: int) -> int | None:
         known = ranking.candidates[k]
         if own / CLEARLY_DIFFERENT < known.partition.crowding < own * CLEARLY_DIFFERENT:
             return False
+        if only_components and ranking.supported[k] and known.saving > 0:
+            return ranking.merit[k] > 0
         # The description has one rate between all clusters, and so undervalues nested ones.
         if ranking.stability[k] > PLAINLY_STABLE and (ranking.supported[k] or known.saving > 0):
             return ranking.merit[k] >= least / 2 > 0

@@ -49,10 +49,17 @@ def test_every_possible_count_is_met_with_connected_clusters(graph, model):
         assert len(set(labels)) == n_pieces(graph, labels) == k
 
 
-def test_a_count_below_the_components_is_an_error():
-    problem = gc.PartitionProblem(named.empty(3))
-    with pytest.raises(ValueError, match="connected"):
-        with_n_clusters(Objective.of(problem), np.arange(3), 2)
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_count_that_cannot_be_met_gives_the_nearest(count):
+    objective = Objective.of(gc.PartitionProblem(named.empty(3)))
+    assert with_n_clusters(objective, np.arange(3), count).tolist() == [0, 1, 2]
+
+
+def test_two_camps_are_found_where_no_positive_edge_holds_them_together():
+    weights = np.zeros((6, 6))
+    weights[0, 4] = weights[4, 0] = -2
+    labels = gc.cluster(weights, 2, resolution=1, program="psd").clusters.labels
+    assert (len(set(labels)), labels[0] == labels[4]) == (2, False)
 
 
 def test_the_search_finds_the_known_optimum_of_the_karate_club():

@@ -79,6 +79,15 @@ def test_structure_in_the_weights_alone_is_found_in_any_unit(unit):
     assert result.status == "certified"
 
 
+def test_beside_the_components_a_supported_level_that_divides_them_is_offered():
+    network = nx.Graph(nx.les_miserables_graph().edges)
+    profile = chosen(nx.disjoint_union(network, network)).profile
+    assert profile.chosen.clusters == 2
+    assert profile.alternative.clusters >= 6
+    cliques = nx.disjoint_union(nx.complete_graph(20), nx.complete_graph(20))
+    assert chosen(cliques).profile.alternative is None
+
+
 def test_small_components_do_not_sway_the_choice():
     planted = planted_partition([40] * 3, 0.4, 0.05)
     network = nx.from_scipy_sparse_array(planted.graph.adjacency)
