@@ -15,6 +15,7 @@ import pytest
 
 import graphcert as gc
 from graphcert import InputError, TooLargeError, read_graph, read_table
+from graphcert._support import memory
 from graphcert.files.read.pairs import read_pairs
 from graphcert.testing.answers import SolverFault, checked_answer
 from graphcert.testing.files.answers import read_answer
@@ -177,3 +178,28 @@ def test_a_damaged_file_is_read_or_refused(name, saved):
         except Exception as error:
             error.add_note(f"The file held {content!r:.600}")
             raise
+
+
+def huge_array(stream):
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**9)}
+    np.lib.format.write_array_header_1_0(stream, header)
+
+
+@pytest.mark.parametrize("use", [use_graph, use_answer])
+def test_an_array_that_declares_a_huge_shape_is_refused(use, saved):
+    with pytest.raises(TooLargeError, match="more memory"):
+        use(saved(written(huge_array), "a.npy"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "node"),
+    [('<key id="{0}"><default>1</default></key>', ""), ('<key id="{0}"/>', '<data key="{0}"/>')],
+)
+def test_attributes_that_far_outgrow_their_file_are_refused(keys, node, saved, monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 2**27)
+    parts = keys, f'<node id="{{0}}">{node}</node>'
+    text = "<graphml>{}<graph>{}</graph></graphml>".format(
+        *("".join(map(part.format, range(3000))) for part in parts)
+    )
+    with pytest.raises(TooLargeError):
+        read_graph(saved(text, "a.graphml"))

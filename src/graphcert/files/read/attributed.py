@@ -11,6 +11,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed, quoted
 from graphcert._support.values import as_numbers
 from graphcert.files.read.grid import cell_text, tidy
+from graphcert.files.read.opening import require_room_to_parse
 from graphcert.files.read.options import Options
 from graphcert.files.read.words import numbered
 from graphcert.graphs.columns import Weight, weight_attribute
@@ -56,10 +57,19 @@ def assembled(
     i, j = np.array(ends, np.int32).reshape(-1, 2).T
     counting = options.counting.declared(directed, multigraph)
     graph = counting.graph(tuple(position), i, j, weights).noted(*notes)
-    rows = [data for _, data in nodes] + [{}] * len(unlisted)
-    keys = dict.fromkeys(key for row in rows for key in row)
-    graph = replace(graph, attributes={key: tuple(row.get(key) for row in rows) for key in keys})
+    graph = replace(graph, attributes=_columns([data for _, data in nodes], len(position)))
     return named(with_marked_sides(graph), options.names, ids_are_names)
+
+
+def _columns(rows: Sequence[Attributes], n: int) -> dict[str, tuple[Any, ...]]:
+    """Each attribute of the n nodes, with None where a node lacks it."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    require_room_to_parse(16 * len(keys) * n)
+    columns: dict[str, list[Any]] = {key: [None] * n for key in keys}
+    for i, row in enumerate(rows):
+        for key, value in row.items():
+            columns[key][i] = value
+    return {key: tuple(column) for key, column in columns.items()}
 
 
 def edge_weights(rows: Sequence[Attributes], weight: Weight) -> tuple[Floats | None, list[str]]:

@@ -110,7 +110,7 @@ FORMATS = (
     ),
     Format(
         "NetworkX's edge list",
-        signature=r"(#.*\n|\r?\n)*+.{3,}?(?<=[^\w\"])\{('.*)?\}[ \t]*\r?$",
+        signature=r"(#.*\n|\r?\n)*+(?=.*\}[ \t]*\r?$).{3,}?(?<=[^\w\"])\{('.*)?\}[ \t]*\r?$",
         option="networkx",
         reader="dict_lines.dict_lines",
     ),

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -134,12 +133,12 @@ class Grid:
 
     def recurs(self, i: int, columns: Iterable[int]) -> bool:
         """Whether a cell of row i is in another row too, as a name of a column seldom is."""
-        copies, chosen = len(self.copies_of(i)), [self.codes[k] for k in columns]
-        own = Counter(int(column[i]) for column in chosen if column[i] != BLANK)
-        return any(
-            sum(np.count_nonzero(column == code) for column in chosen) > copies * times
-            for code, times in own.items()
-        )
+        chosen = [self.codes[k] for k in columns]
+        own = [column[i] for column in chosen if column[i] != BLANK]
+        is_own = np.zeros(len(self.texts) + len(self.floats), bool)
+        is_own[own] = True
+        found = sum(np.count_nonzero(is_own[column]) for column in chosen)
+        return bool(found > len(own) * len(self.copies_of(i)))
 
     def counts_rows(self, k: int) -> bool:
         """Whether column k numbers the rows, from 0 or from 1."""

@@ -62,8 +62,10 @@ def parsing(kind: str) -> Iterator[None]:
     """Report whatever a library raises on a damaged file as bad input."""
     try:
         yield
-    except (GraphcertError, MemoryError):
+    except GraphcertError:
         raise
+    except MemoryError:
+        raise TooLargeError(f"As {kind}, it needs more memory than is free. {_ADVICE}") from None
     except Exception as error:
         cause = str(error).partition("\n")[0][:200].rstrip(".")
         if isinstance(error, _STUMBLES) or not cause or _INTERNALS.search(cause):

@@ -30,7 +30,7 @@ from graphcert.graphs.two_mode import with_sides
 _ON_VERTICES = ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
 # NetworkX leaves the quotes within a label as they are, and follows it with a place and a shape.
 _LABEL = re.compile(
-    r'\s*\S+\s+(?:"(.* .*)"(?= \S+ \S+ ellipse$)|"(.*?)"(?!\S)|(\S+))',
+    r'\s*\S+\s+(?:"([^ ]*+ .*)"(?= \S+ \S+ ellipse$)|"(.*?)"(?!\S)|(\S+))',
 )
 
 

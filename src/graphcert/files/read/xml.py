@@ -4,14 +4,16 @@ NetworkX's readers drop nested graphs and some defaults, and refuse mixed direct
 of types that they do not know, so the elements are read here.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
 from graphcert._support.errors import InputError
 from graphcert._support.text import quoted
 from graphcert.files.read.attributed import Attributes, assembled, only_graph
-from graphcert.files.read.opening import File
+from graphcert.files.read.opening import File, require_room_to_parse
 from graphcert.files.read.options import Options
 from graphcert.files.read.words import require_count, whole
 from graphcert.graphs.graph import Graph
@@ -21,6 +23,8 @@ _TYPES: dict[str | None, Any] = {
     **dict.fromkeys(("float", "double", "bigdecimal"), float),
     "boolean": lambda text: text.strip().lower() in ("true", "1"),
 }
+# The elements of one node's drawing that are searched. yEd's have a few dozen.
+_DRAWING = 200
 
 
 def graphml(file: File, options: Options) -> Graph:
@@ -45,15 +49,17 @@ def graphml(file: File, options: Options) -> Graph:
         for part in ("node", "edge")
     }
 
+    _require_room_for_defaults(root, defaults)
+
     def values(element: Element, part: str) -> Attributes:
         found = dict(defaults[part])
-        for data in _children(element, "data"):
+        for data in _tagged(element, "data"):
             if len(data) == 0:
                 found.update([entry(_declared(keys, data.get("key")), data)])
             # yEd keeps a node's caption and place within its drawing.
-            elif (label := data.find(".//{*}NodeLabel")) is not None:
-                found.setdefault("label", label.text)
-                for box in data.iterfind(".//{*}Geometry"):
+            elif labels := _tagged(drawing := list(islice(data.iter(), _DRAWING)), "NodeLabel"):
+                found.setdefault("label", labels[0].text)
+                for box in _tagged(drawing, "Geometry"):
                     found |= {axis: _typed(box.get(axis), "double") for axis in "xy"}
         return found
 
@@ -62,8 +68,8 @@ def graphml(file: File, options: Options) -> Graph:
     for graph in root.iterfind(".//{*}graph"):
         usual = "true" if graph.get("edgedefault") == "directed" else "false"
         for part in ("node", "edge"):
-            _check_count(graph.get(f"parse.{part}s"), len(_children(graph, part)), part)
-        for edge in _children(graph, "edge"):
+            _check_count(graph.get(f"parse.{part}s"), len(_tagged(graph, part)), part)
+        for edge in _tagged(graph, "edge"):
             edges.append((*_ends(edge), values(edge, "edge")))
             directed.append(edge.get("directed", usual) in ("true", "1"))
     return assembled(nodes, edges, directed, options)
@@ -80,11 +86,12 @@ def gexf(file: File, options: Options) -> Graph:
     for part in keys:
         for key in graph.iterfind(f"{{*}}attributes[@class='{part}']/{{*}}attribute"):
             keys[part][key.get("id")] = key
-            defaults[part].update(entry(key, each.text) for each in _children(key, "default"))
+            defaults[part].update(entry(key, each.text) for each in _tagged(key, "default"))
         for group in graph.iterfind(f"{{*}}{part}s"):
             # With nested nodes, the count may be of the first level or of all.
             if group.find(".//{*}nodes") is None:
-                _check_count(group.get("count"), len(_children(group, part)), part)
+                _check_count(group.get("count"), len(_tagged(group, part)), part)
+    _require_room_for_defaults(graph, defaults)
     # Gephi uses this one without declaring it.
     keys["edge"].setdefault("weight", Element("attribute", id="weight", type="double"))
 
@@ -94,7 +101,7 @@ def gexf(file: File, options: Options) -> Graph:
             if name in element.attrib:
                 found[name] = _typed(element.get(name), kind)
         over_time: dict[str, list[Any]] = {}
-        for value in (each for group in _children(element, "attvalues") for each in group):
+        for value in (each for group in _tagged(element, "attvalues") for each in group):
             key = _declared(keys[part], value.get("for", value.get("id")))
             name, typed = entry(key, value.get("value"))
             over_time.setdefault(name, []).append(typed)
@@ -106,9 +113,17 @@ def gexf(file: File, options: Options) -> Graph:
     return assembled(nodes, [(*_ends(e), values(e, "edge")) for e in elements], directed, options)
 
 
-def _children(element: Element, tag: str) -> list[Element]:
-    """Like `findall` in any namespace, and several times faster."""
-    return [child for child in element if child.tag.rpartition("}")[2] == tag]
+def _require_room_for_defaults(root: Element, defaults: dict[str, Attributes]) -> None:
+    """Each node and edge gets a copy of its defaults, so they can far outgrow the file."""
+    copies = (
+        len(given) * len(_tagged(root.iter(), part)) for part, given in defaults.items() if given
+    )
+    require_room_to_parse(64 * sum(copies))
+
+
+def _tagged(elements: Iterable[Element], tag: str) -> list[Element]:
+    """Those with a tag in any namespace. On an element's children it is faster than `findall`."""
+    return [child for child in elements if child.tag.rpartition("}")[2] == tag]
 
 
 def _typed(text: str | None, kind: str | None) -> Any:

@@ -17,7 +17,7 @@ from graphcert.testing.programs import support_for
 
 # CSDP writes the vector x on one line, and then a line "matrix block i j value" for each entry.
 _CSDP = re.compile(rb"([ \t]*[-+\d.e]+[ \t])[^\n,;]*\n1 1 1 1 \S+e[-+]\d+ *\r?\n")
-_SDPA = re.compile(rb"^xMat =\s*(\{.*?^\})\s*^yMat =\s*(\{.*?^\})", re.M | re.S)
+_SDPA = re.compile(rb"(?>.*?^xMat =)\s*(\{.*?^\})\s*^yMat =\s*(\{.*?^\})", re.M | re.S)
 _OTHER_PROBLEM = "It solves another problem: its blocks do not have the sizes of this one's."
 
 
@@ -82,7 +82,7 @@ def _csdp_blocks(form: StandardForm, content: bytes) -> list[Blocks]:
 
 
 def _sdpa_blocks(form: StandardForm, content: bytes) -> list[Blocks]:
-    if (found := _SDPA.search(content)) is None:
+    if (found := _SDPA.match(content)) is None:
         raise InputError("This output of SDPA does not hold both xMat and yMat in full.")
     shapes = [(size, size) if size > 0 else (-size,) for size in form.sizes]
     ends = np.cumsum([np.prod(shape) for shape in shapes])
