@@ -69,6 +69,8 @@ def nuclear(problem: ClusteringProblem) -> StandardForm:
 def partition(problem: PartitionProblem) -> StandardForm:
     """The blocks of X are Y, and a diagonal copy of its entries that keeps them at or above 0."""
     n = _size(problem.graph.n_nodes)
+    if problem.constraints:
+        raise InputError("The tightening's standard form cannot hold must_link or cannot_link.")
     i, j = np.triu_indices(n)
     nodes, pairs = np.arange(n), len(i) - n
     entries = _entries(

@@ -6,7 +6,7 @@ maximise ⟨B,HHᵀ⟩  over the indicator matrices H of all partitions,        
 from graphcert._support.validation import whole
 from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import GraphLike
-from graphcert.problems.pairs import Pairs
+from graphcert.problems.node_input import Pairs
 from graphcert.problems.partition import Model, PartitionProblem
 
 # Beyond this size, the default solver only bounds the best partition.

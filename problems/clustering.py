@@ -24,8 +24,9 @@ from graphcert._support.validation import coefficient
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import OUTLIER
 from graphcert.graphs.graph import GraphLike
+from graphcert.problems.node_input import Pairs
 from graphcert.problems.pair_weights import PairWeights, pair_weights_on
-from graphcert.problems.pairs import Constraints, Pairs, constraints_on
+from graphcert.problems.pairs import Constraints, constraints_on
 from graphcert.problems.points import Clusters, by_falling_size, require_matrix_memory
 from graphcert.problems.problem import Problem
 from graphcert.problems.weights import Weights, estimated_weights, inner_edges
@@ -156,8 +157,9 @@ class ClusteringProblem(Problem):
 
     @property
     def objective_name(self) -> str:
-        return "pair-weighted " * (self.pair_weights is not None) + (
-            f"cost under program (2) with c_edge = {self.c_edge:.4g} "
+        cost = "cost" if self.pair_weights is None else "pair-weighted cost"
+        return (
+            f"{cost} under program (2) with c_edge = {self.c_edge:.4g} "
             f"and c_non_edge = {self.c_non_edge:.4g}"
         )
 
@@ -215,7 +217,8 @@ class ClusteringProblem(Problem):
         if W is None:
             return self.graph.adjacency, t
         # Pairs of the commonest kind, unobserved or of the usual weight, are left out of S.
-        rho = t * self.usual_weight * (np.sum(self.usual_weight == W) > np.sum(W == 0))
+        mostly_observed = np.sum(self.usual_weight == W) > np.sum(W == 0)
+        rho = t * self.usual_weight if mostly_observed else 0.0
         S = W * (self.A - t) + rho
         np.fill_diagonal(S, 0)
         return sparse.csr_array(S), float(rho)
@@ -274,13 +277,12 @@ class ClusteringProblem(Problem):
         return min(upper, max(abs(self.constant - upper), LEAST_SHARE * self.constant))
 
     def __repr__(self) -> str:
-        return (
-            f"{type(self).__name__}({self.graph!r}, c_edge={self.c_edge:.6g}, "
-            f"c_non_edge={self.c_non_edge:.6g}"
-            + ", with pair weights" * (self.pair_weights is not None)
-            + ", with constraints" * bool(self.constraints)
-            + ")"
-        )
+        parts = [repr(self.graph), f"c_edge={self.c_edge:.6g}", f"c_non_edge={self.c_non_edge:.6g}"]
+        if self.pair_weights is not None:
+            parts.append("with pair weights")
+        if self.constraints:
+            parts.append("with constraints")
+        return f"{type(self).__name__}({', '.join(parts)})"
 
 
 class BestClusteringProblem(ClusteringProblem):

@@ -25,6 +25,7 @@ from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 from graphcert.problems.subgraph import SubgraphProblem
+from graphcert.programs import CONVEX_PROGRAMS
 
 # The limit of SCS, which solves these problems.
 MAX_NODES = 1000
@@ -61,8 +62,10 @@ class ConstrainedProblem(Problem):
         A_eq: Any = None,
         b_eq: Any = None,
     ) -> None:
-        if not isinstance(base, ClusteringProblem | PartitionProblem | SubgraphProblem):
-            raise InputError(f"Expected one of the three programs, not a {type(base).__name__}.")
+        is_program = isinstance(base, ClusteringProblem | PartitionProblem | SubgraphProblem)
+        if not is_program or base.kind not in CONVEX_PROGRAMS:
+            name = type(base).__name__
+            raise InputError(f"Expected one of the three convex programs, not a {name}.")
         if getattr(base, "constraints", None):
             raise InputError(
                 "Pose the program without must_link, cannot_link and fixed labels, and add them "

@@ -15,7 +15,8 @@ from graphcert._support.errors import InputError
 from graphcert._support.memory import require_memory
 from graphcert.graph_input import as_graph
 from graphcert.graphs.graph import Graph
-from graphcert.problems.pairs import Pairs, node_pairs
+from graphcert.graphs.simplify import ROUNDING
+from graphcert.problems.node_input import Pairs, node_pairs
 
 # An n×n matrix or mask; or some pairs with their weights, in any form that `as_graph` takes.
 PairWeights: TypeAlias = Any
@@ -70,7 +71,7 @@ def _as_matrix(graph: Graph, given: PairWeights) -> Floats:
     is_array = isinstance(given, np.ndarray) or sparse.issparse(given)
     if is_array and given.shape != (n, n):
         raise InputError(f"The graph has {n} nodes, but the matrix has the shape {given.shape}.")
-    if is_array and (given != given.T).sum() and np.isfinite(given.sum()):
+    if is_array and given.dtype.kind in "buif" and not _is_nearly_symmetric(given):
         raise InputError("The matrix must be symmetric.")
     weighted = as_graph(given)
     weighted.refuse_negative_weights("Program (2)")
@@ -91,6 +92,13 @@ def _as_matrix(graph: Graph, given: PairWeights) -> Floats:
         _fill(W, listed, _rows(graph, listed), 0.0)
     _fill(W, weighted, np.arange(n) if is_array else _rows(graph, weighted), weighted.weights)
     return W
+
+
+def _is_nearly_symmetric(matrix: Any) -> bool:
+    """Up to rounding, which `as_graph` then removes. It also refuses what is not finite."""
+    W = matrix.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        return not (abs(W - W.T) > ROUNDING * abs(W)).sum()
 
 
 def _rows(graph: Graph, pairs: Graph) -> Ints:

@@ -24,7 +24,8 @@ from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.problems.models import Model as Model
 from graphcert.problems.models import terms_of
-from graphcert.problems.pairs import Constraints, Pairs, constraints_on
+from graphcert.problems.node_input import Pairs
+from graphcert.problems.pairs import Constraints, constraints_on
 from graphcert.problems.points import Clusters
 from graphcert.problems.problem import Problem
 
@@ -136,7 +137,7 @@ class PartitionProblem(Problem):
 
     @property
     def objective_name(self) -> str:
-        directed = "directed " * (self.graph.directed and self.model == "modularity")
+        directed = "directed " if self.graph.directed and self.model == "modularity" else ""
         return f"{directed}{_OBJECTIVE_NAMES[self.model]} {self.resolution:.4g}"
 
     @cached_property
@@ -180,7 +181,7 @@ class PartitionProblem(Problem):
 
     @cached_property
     def ceiling(self) -> float:
-        """The score of clusters that would hold all that binds, and pay for nothing else."""
+        """The score if every edge that gains were inside a cluster, and no pair cost anything."""
         A = self.adjacency
         if self.model == "correlation":
             return float(np.maximum(A.data - self.penalty, 0).sum())
@@ -285,5 +286,7 @@ class PartitionProblem(Problem):
         return max(abs(lower), abs(upper), self.total_weight / 100)
 
     def __repr__(self) -> str:
-        settings = f"resolution={self.resolution:.6g}{', constrained' * bool(self.constraints)}"
-        return f"PartitionProblem({self.graph!r}, {self.model!r}, {settings})"
+        parts = [repr(self.graph), repr(self.model), f"resolution={self.resolution:.6g}"]
+        if self.constraints:
+            parts.append("constrained")
+        return f"PartitionProblem({', '.join(parts)})"

@@ -15,8 +15,8 @@ from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_labels
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.spectral import spectral_guess
+from graphcert.problems.node_input import Pairs
 from graphcert.problems.pair_weights import PairWeights, pair_weights_on
-from graphcert.problems.pairs import Pairs
 from graphcert.problems.points import Clusters
 
 # λ‖P⊥AP⊥‖. Planted clusters are recovered from about 1.1 to 2, and most often here.

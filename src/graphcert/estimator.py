@@ -7,7 +7,7 @@ import numpy as np
 from graphcert._support.extras import require_extra
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues
-from graphcert.problems.pairs import Pairs
+from graphcert.problems.node_input import Pairs
 from graphcert.problems.partition import Model
 from graphcert.workflows.clustering.cluster import cluster
 

@@ -104,3 +104,15 @@ def test_the_manuals_octave_solver_passes(capsys):
     line = "check-solver --program clustering --max-nodes 4 --examples 0 -- octave-cli"
     assert run(line, EXAMPLES / "admm.m") == 0
     assert "Dual error" in capsys.readouterr().out
+
+
+def test_the_exported_objective_is_the_one_that_cluster_proves():
+    Path("edges.csv").write_text("source,target\na,b\nb,c\nc,a\nc,d\nd,d\n")
+    options = "--directed --multigraph"
+    assert run(f"export edges.csv {options} --program partition --out p.mat") == 0
+    graph = gc.read_graph("edges.csv", directed=True, multigraph=True)
+    problem = gc.PartitionProblem(graph)
+    assert np.array_equal(read_problem("p.mat").B, problem.B)
+    np.savetxt("right.csv", gc.solve(problem).matrix)
+    assert run("check p.mat right.csv --proof p.proof") == 0
+    assert run(f"verify p.proof --graph edges.csv {options}") == 0

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from graphcert import InputError, Interrupted, Progress, cluster, solve
-from graphcert.cli import options
+from graphcert.cli import output, reading
 from graphcert.cli.main import COMMANDS, main
 from graphcert.cli.progress import count_bar, gap_bar
 
@@ -76,7 +76,7 @@ def test_no_traceback_when_reading_is_cut_short(error, status, monkeypatch):
     def read_graph(*_, **__):
         raise error
 
-    monkeypatch.setattr(options, "read_graph", read_graph)
+    monkeypatch.setattr(reading, "read_graph", read_graph)
     assert main(["cluster", "edges.csv"]) == status
 
 
@@ -87,7 +87,7 @@ class Panic(BaseException):
 @pytest.mark.parametrize("error", [ImportError, RuntimeError, Panic])
 @pytest.mark.parametrize(("limit", "status", "text"), [(None, 3, "Traceback"), (2**31, 2, "2,048")])
 def test_an_unexpected_error_is_no_failed_proof(error, limit, status, text, monkeypatch, capsys):
-    monkeypatch.setattr(options, "read_graph", Mock(side_effect=error))
+    monkeypatch.setattr(reading, "read_graph", Mock(side_effect=error))
     monkeypatch.setattr("graphcert.cli.main.ulimit", lambda: limit)
     assert main(["cluster", "edges.csv"]) == status
     assert text in capsys.readouterr().err
@@ -97,7 +97,7 @@ def test_an_unexpected_error_is_no_failed_proof(error, limit, status, text, monk
 def test_ctrl_c_ends_the_job_even_if_the_output_fails(error, monkeypatch):
     stopped = Mock(side_effect=Interrupted(cluster("edges.csv", bound=False)))
     monkeypatch.setattr("graphcert.workflows.clustering.cluster.cluster", stopped)
-    monkeypatch.setattr(options.Output, "_save", Mock(side_effect=error))
+    monkeypatch.setattr(output.Output, "_save", Mock(side_effect=error))
     assert main(["cluster", "edges.csv"]) == 130
 
 

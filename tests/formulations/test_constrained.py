@@ -128,3 +128,8 @@ def test_wrong_rows_are_refused():
 def test_no_proof_file_passes_it_off_as_the_plain_program(tmp_path):
     with pytest.raises(gc.InputError, match="added constraints"):
         gc.save_proof(gc.solve(ConstrainedProblem(CLUSTERING)), tmp_path / "proof")
+
+
+def test_only_a_convex_program_takes_added_constraints():
+    with pytest.raises(gc.InputError, match="not a BestPartitionProblem"):
+        ConstrainedProblem(gc.BestPartitionProblem(GRAPH))

@@ -233,3 +233,16 @@ def test_bad_input_names_its_cause(given, message):
 def test_a_huge_declared_dimension_is_refused():
     with pytest.raises(TooLargeError, match="past the limits"):
         as_graph(sparse.coo_array((10**11, 10**11)))
+
+
+def test_the_attributes_of_listed_edges_are_read_as_in_networkx():
+    edges = [("a", "b", {"Weight": 3, "km": 5}), ("b", "c", {})]
+    assert as_graph(edges).weights.tolist() == [3, 1]
+    assert as_graph(edges, weight="km").weights.tolist() == [5, 1]
+    with pytest.raises(InputError, match="no attribute 'kms'"):
+        as_graph(edges, weight="kms")
+
+
+def test_a_dict_of_columns_says_which_column_it_left_unused():
+    [note] = as_graph({"source": SOURCES, "target": TARGETS, "km": [1, 2, 3, 4]}).notes
+    assert "'km'" in note

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from graphcert import InputError, as_graph, read_graph
-from graphcert.cli.options import Reading
+from graphcert.cli.reading import Reading
 from graphcert.graphs.edge_lists import from_two_mode_object
 
 ROWS = "1,1\n1,2\n2,2\n3,1\n"

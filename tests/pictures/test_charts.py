@@ -169,3 +169,10 @@ def test_what_cannot_be_drawn_is_refused(clustered, conditions, ax):
             getattr(gc.pictures, picture)(*arguments, ax=ax)
     with pytest.raises(gc.TooLargeError):
         gc.pictures.spectrum(sparse.eye_array(10**5), ax=ax)
+
+
+def test_a_solution_under_added_constraints_has_an_adjacency_matrix_but_no_spectrum(ax):
+    solution = gc.solve(gc.ConstrainedProblem(gc.ClusteringProblem(named.path(3), 0.5, 0.5)))
+    assert image(gc.pictures.adjacency(solution, ax=ax)).trace() == 3
+    with pytest.raises(gc.InputError, match="added constraints"):
+        gc.pictures.spectrum(solution)

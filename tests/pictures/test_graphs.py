@@ -212,3 +212,12 @@ def test_a_close_view_has_the_nearest_nodes(ax):
     assert set(range(90, 113)) < drawn < set(range(80, 123))
     with pytest.raises(gc.InputError, match="from 1 to 1"):
         gc.pictures.hotspot(result, cluster=0, ax=ax)
+
+
+def test_a_hotspots_number_stands_on_its_topmost_node_unless_names_are_off(ax):
+    xy, bent = np.column_stack(np.divmod(np.arange(64), 8)), [9, 10, 11, 17, 25]
+    cases = np.where(np.isin(np.arange(64), bent), 60, 10)
+    result = gc.scan(named.grid(8, 8), cases=cases, expected=np.ones(64), replicates=0)
+    assert not gc.pictures.hotspot(result, xy, names=False, ax=ax).texts
+    [text] = gc.pictures.hotspot(result, xy, ax=ax).texts
+    assert (text.get_text(), text.xy) == ("cluster 1", tuple(xy[11]))

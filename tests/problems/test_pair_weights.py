@@ -121,3 +121,8 @@ def test_what_needs_all_pairs_alike_says_so(options):
     problem = gc.ClusteringProblem(named.house(), 0.5, 0.25, **options)
     with pytest.raises(gc.InputError, match="cannot take"):
         gc.certificates.four_conditions(problem, [0, 0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_a_matrix_need_only_be_symmetric_up_to_rounding(form):
+    assert weights_of(pair_weights=form(W + 1e-15 * np.triu(W, 1))) == pytest.approx(W)

@@ -126,3 +126,10 @@ def test_a_long_chain_is_shown_by_its_ends():
 def test_added_constraints_cannot_lose_those_on_pairs():
     with pytest.raises(gc.InputError, match="as the equations"):
         gc.ConstrainedProblem(gc.PartitionProblem(PATH, must_link=PAIRS))
+
+
+@pytest.mark.parametrize("fixed", [{"a": 1, "f": -1}, {"a": "1", "f": "-1"}, [1, 1, 1, -1, -1, -1]])
+def test_the_fixed_labels_one_and_minus_one_have_two_readings(fixed):
+    with pytest.raises(gc.InputError, match="may name a second cluster"):
+        constraints_on(PATH, fixed=fixed)
+    assert constraints_on(PATH, fixed={"a": 1, "b": 1}).together.tolist() == [0, 0, 1, 2, 3, 4]

@@ -76,3 +76,31 @@ def test_a_cluster_is_found_in_noise_and_the_classical_test_is_kept():
     assert result.classical_p_value == classical.p_value
     assert (classical.variation, given.dispersion) == (None, 3)
     assert given.statistic < classical.statistic / 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", ["poisson", "bernoulli"])
+@pytest.mark.parametrize(
+    ("counts", "strays"), [([50, 50, 40], []), ([12, 9, 14, 10, 8], []), ([12, 9, 14, 10, 8], [70])]
+)
+def test_an_outbreak_is_found_where_hardly_any_other_node_has_a_case(counts, strays, model):
+    cases, outbreak = np.zeros(81), BLOCK[: len(counts)]
+    cases[outbreak], cases[strays] = counts, 1
+    first = gc.scan(MAP, cases=cases, population=PEOPLE, model=model, replicates=199).clusters[0]
+    assert (sorted(first.nodes), first.is_significant) == (outbreak, True)
+    assert (first.relative_risk == np.inf) == (not strays)
+
+
+def test_scattered_outbreaks_among_empty_nodes_are_no_cluster():
+    generator = np.random.default_rng(0)
+    maps = generator.negative_binomial(8 * PEOPLE / PEOPLE.sum() / np.log(30), 1 / 30, (40, 81))
+    scans = [gc.scan(MAP, cases=x, population=PEOPLE, replicates=19, workers=1) for x in maps]
+    assert sum(result.p_value <= 0.05 for result in scans) <= 5
+    assert sum(result.classical_p_value <= 0.05 for result in scans) >= 35
+
+
+def test_a_region_that_holds_all_cases_shows_its_own_dispersion():
+    cases = np.random.default_rng(0).poisson(E * (np.arange(81) < 27) * 3)
+    result = gc.scan(MAP, cases=cases, population=PEOPLE, replicates=99)
+    assert (sorted(result.clusters[0].nodes), result.p_value) == (list(range(27)), 0.01)
+    assert result.dispersion < 1.5

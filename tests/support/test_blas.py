@@ -45,3 +45,21 @@ def test_nested_jobs_come_back_in_order_and_errors_reach_the_caller():
     assert table == np.outer(range(7), range(5)).tolist()
     with pytest.raises(ZeroDivisionError):
         in_threads(lambda i: 1 / i, [1, 0, 2])
+
+
+@pytest.mark.parametrize(
+    ("step", "workflow", "options"),
+    [
+        ("subgraph.best_set", "subgraph", {"signal": [1, 2, 3], "root": 0, "gamma": 0.5}),
+        ("scan.scan.prepare", "scan", {"values": [1, 2, 3]}),
+    ],
+)
+def test_the_steps_beside_the_solver_have_one_thread_too(step, workflow, options, monkeypatch):
+    def look(*_, **__):
+        raise RuntimeError(blas_threads())
+
+    if not blas_threads():
+        pytest.skip("NumPy and SciPy do not bring their own OpenBLAS here")
+    monkeypatch.setattr(f"graphcert.workflows.{step}", look)
+    with threadpool_limits(2), pytest.raises(RuntimeError, match=r"^\{1\}$"):
+        getattr(gc, workflow)(gc.problems.named.path(3), **options)

@@ -2,6 +2,7 @@ import re
 from itertools import islice
 
 import cvxpy as cp
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -242,3 +243,28 @@ def test_dual_points_are_judged(kind):
 
 def test_a_tuple_of_two_rows_is_a_matrix():
     assert_solves(lambda _: ((1, 1), (1, 1)), gc.ClusteringProblem(named.path(2), 1, 1))
+
+
+TWO = named.two_cliques(4)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        gc.PartitionProblem(nx.gnp_random_graph(8, 0.4, seed=1, directed=True)),
+        gc.PartitionProblem(nx.complete_bipartite_graph(2, 3)),
+        gc.PartitionProblem(TWO, must_link=[(0, 7)]),
+        gc.ClusteringProblem(TWO, 0.5, 0.5, unobserved=[(3, 4)]),
+    ],
+    ids=["directed", "two-mode", "must link", "unobserved"],
+)
+def test_the_solver_gets_the_whole_of_a_users_own_problem(problem):
+    assert_solves(right, problem)
+    with pytest.raises(AssertionError, match=r"problem = \.\.\."):
+        assert_solves(scaled, problem)
+
+
+@pytest.mark.parametrize("pairs", [{"must_link": [(0, 7)]}, {"cannot_link": [(0, 1)]}])
+def test_an_answer_that_ignores_a_constraint_is_infeasible(pairs):
+    with pytest.raises(AssertionError, match=f"breaks the {next(iter(pairs))} constraint"):
+        assert_solves(lambda _: right(gc.PartitionProblem(TWO)), gc.PartitionProblem(TWO, **pairs))

@@ -84,3 +84,8 @@ def test_too_many_sets_leave_a_statement_undecided():
 def test_bad_instances_are_refused(make):
     with pytest.raises(gc.InputError):
         make()
+
+
+def test_the_tightening_refuses_a_model_whose_exact_matrix_it_lacks():
+    with pytest.raises(gc.InputError, match="not 'correlation'"):
+        Tightening.of(named.house(), "correlation")

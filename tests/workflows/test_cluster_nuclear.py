@@ -80,3 +80,10 @@ def test_components_beyond_the_clusters_asked_for_are_outliers(n_clusters, sizes
 def test_a_graph_without_edges_has_the_clusters_asked_for():
     labels = gc.cluster(nx.empty_graph(4), 2, program="nuclear").labels
     assert sorted(labels.values()) == [-1, -1, 0, 1]
+
+
+def test_a_gap_that_is_no_share_of_the_cost_says_what_it_is_a_share_of():
+    result = gc.cluster(named.karate(), program="nuclear")
+    distance = float(result.explain().split("within ")[1].split()[0])
+    assert distance == pytest.approx(result.value - result.bound, rel=0.01)
+    assert "save over having no clusters" in result.facts()["Gap"]

@@ -120,3 +120,8 @@ def test_the_command_line_takes_files_and_saves_a_proof(tmp_path, monkeypatch, c
     assert answer["status"] == "certified"
     assert answer["value"] == pytest.approx(11 + answer["parameters"]["c_edge"])
     assert gc.verify("p", "edges.csv").optimal
+
+
+def test_more_clusters_than_the_links_allow_are_refused():
+    with pytest.raises(gc.InputError, match="at most 2 clusters, not 4"):
+        gc.cluster(gc.problems.named.path(6), 4, fixed=[0, 0, 0, 1, 1, 1], program="nuclear")

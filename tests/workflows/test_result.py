@@ -4,7 +4,7 @@ import pytest
 from halves import CLUSTERS, NAMES, Halves
 
 from graphcert import InputError, as_graph
-from graphcert.cli.options import Output
+from graphcert.cli.output import Output
 
 
 @pytest.fixture

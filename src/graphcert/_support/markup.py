@@ -36,7 +36,9 @@ def card(
 def group_rows(groups: Sequence[tuple[str, str, Sequence[object]]]) -> list[tuple[str, str, str]]:
     """Rows for the first few groups of a result: title, figures and the first few members."""
     rows = [(title, figures, listed(nodes, 6)) for title, figures, nodes in groups[:MOST_ROWS]]
-    return rows + [("…", f"{len(groups) - MOST_ROWS:,} more", "")] * (len(groups) > MOST_ROWS)
+    if len(groups) > MOST_ROWS:
+        rows.append(("…", f"{len(groups) - MOST_ROWS:,} more", ""))
+    return rows
 
 
 def _text(value: object) -> str:

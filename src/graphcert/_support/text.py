@@ -1,6 +1,6 @@
-"""How messages list, quote and count things."""
+"""How messages list, quote, count and tabulate things."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -21,11 +21,25 @@ def quoted(item: Any) -> str:
 
 def constraints_in_words(group_sizes: Collection[int], n_apart: int) -> str:
     """For example "5 nodes must link in 2 groups; 1 pair cannot link"."""
-    groups = counted(len(group_sizes), "group")
-    must = [f"{counted(sum(group_sizes), 'node')} must link in {groups}"] if group_sizes else []
-    return "; ".join(must + [f"{counted(n_apart, 'pair')} cannot link"] * bool(n_apart))
+    parts = []
+    if group_sizes:
+        groups = counted(len(group_sizes), "group")
+        parts.append(f"{counted(sum(group_sizes), 'node')} must link in {groups}")
+    if n_apart:
+        parts.append(f"{counted(n_apart, 'pair')} cannot link")
+    return "; ".join(parts)
 
 
 def counted(number: int, noun: str) -> str:
     """For example "1 edge" or "1,200 edges"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def text_table(rows: Sequence[Sequence[str]]) -> str:
+    """Rows under a header, in columns. Those in which no cell is a word are set to the right."""
+    aligned = []
+    for column in zip(*rows, strict=True):
+        numbers = not any(cell[:1].isalpha() for cell in column[1:])
+        width = max(map(len, column))
+        aligned.append([cell.rjust(width) if numbers else cell.ljust(width) for cell in column])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))

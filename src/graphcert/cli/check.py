@@ -3,19 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from graphcert._support.errors import InputError
 from graphcert._support.figures import interval
+from graphcert.cli.options import POSITIVE, Flag
 from graphcert.cli.progress import gap_bar
 from graphcert.cli.terminal import aligned, paragraphs, warn
 from graphcert.files.write.output import check_output, strict_json
 
 if TYPE_CHECKING:
     from graphcert.testing.grading import Grade
-
-Flag = Annotated[bool, Parameter(show_default=False)]
-POSITIVE = Parameter(validator=validators.Number(gt=0))
 
 
 def check(

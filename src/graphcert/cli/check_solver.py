@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from graphcert._support.errors import InputError
-from graphcert.cli.check import POSITIVE, Flag
-from graphcert.cli.export import ProgramName
+from graphcert.cli.options import POSITIVE, Flag, ProgramName
 from graphcert.cli.progress import count_bar
 from graphcert.cli.terminal import paragraphs, warn
 from graphcert.files.write.output import atomic_write, check_output, strict_json

@@ -6,18 +6,10 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from graphcert._support.errors import InputError
-from graphcert.cli.options import (
-    KNOWLEDGE,
-    OUTPUT,
-    READING,
-    RUN,
-    EdgesFile,
-    Knowledge,
-    Output,
-    Reading,
-    Run,
-)
+from graphcert.cli.options import KNOWLEDGE, RUN, EdgesFile, Flag, Knowledge, ModelName, Run
+from graphcert.cli.output import OUTPUT, Output
 from graphcert.cli.progress import gap_bar
+from graphcert.cli.reading import READING, Reading
 
 _WITH_EXAMPLE = Parameter(
     help="The graph: an edge list, a matrix, a graph file or a map; - is standard input.\n\n"
@@ -32,11 +24,11 @@ def cluster(
     *,
     clusters: int | None = None,
     program: Literal["auto", "psd", "nuclear"] = "auto",
-    model: Literal["modularity", "barber", "planted", "correlation"] | None = None,
+    model: ModelName | None = None,
     resolution: float | None = None,
     threshold: float | None = None,
     weight_cap: float | None = None,
-    no_bound: Annotated[bool, Parameter(show_default=False)] = False,
+    no_bound: Flag = False,
     solver: str | None = None,
     nodes: Path | None = None,
     labels: Path | None = None,

@@ -1,16 +1,15 @@
 """`graphcert export`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from graphcert._support.errors import InputError
-from graphcert.cli.options import READING, EdgesFile, Reading
+from graphcert.cli.options import EdgesFile, ModelName, ProgramName
+from graphcert.cli.reading import READING, Reading
 from graphcert.cli.terminal import warn
 from graphcert.files.write.output import atomic_write, check_output
-
-ProgramName = Literal["clustering", "partition", "subgraph"]
 
 
 def export(
@@ -23,7 +22,7 @@ def export(
     c_edge: float | None = None,
     c_non_edge: float | None = None,
     clusters: int | None = None,
-    model: Literal["modularity", "planted"] | None = None,
+    model: ModelName | None = None,
     resolution: float | None = None,
     value: str | None = None,
     root: str | None = None,
@@ -39,7 +38,8 @@ def export(
         c_edge: For clustering: the price of an edge that no cluster holds. Estimated by default.
         c_non_edge: For clustering: the price of a missing edge inside a cluster.
         clusters: For clustering: the number of clusters with which to estimate both prices.
-        model: For partition: modularity by default.
+        model: For partition: by default modularity, or barber or correlation if the graph is
+            two-mode or signed.
         resolution: For partition: higher gives smaller clusters.
         value: For subgraph: the column of values, none of them negative.
         root: For subgraph: the node that the set must hold.
@@ -67,7 +67,7 @@ def export(
     if program == "clustering":
         problem = ClusteringProblem(graph, c_edge, c_non_edge, n_clusters=clusters)
     elif program == "partition":
-        problem = PartitionProblem(graph.simple(), model or "modularity", resolution)
+        problem = PartitionProblem(graph, model, resolution)
     elif table is None or value is None or root is None or gamma is None:
         raise InputError("--program subgraph needs a NODES table, --value, --root and --gamma.")
     else:

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from graphcert._support.errors import InputError
+from graphcert._support.text import text_table
+from graphcert.cli.options import Flag
 from graphcert.cli.progress import count_bar
 from graphcert.cli.terminal import paragraphs, warn
 from graphcert.files.write.output import atomic_write, check_output, strict_json
-from graphcert.theory.layout import columns
 
 if TYPE_CHECKING:
     from graphcert.theory import Reproduction
-
-Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def reproduce(
@@ -63,7 +62,7 @@ def reproduce(
                 )
             finished[name] = result.to_dict()
             if not json:
-                parts = result.title, columns(result.table()), paragraphs(result.conclusion)
+                parts = result.title, text_table(result.table()), paragraphs(result.conclusion)
                 print(*parts, sep="\n\n", end="\n\n", flush=True)
             if out is not None:
                 _save(result, out)

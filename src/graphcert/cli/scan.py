@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from graphcert._support.errors import InputError
-from graphcert.cli.options import OUTPUT, READING, RUN, EdgesFile, NodesFile, Output, Reading, Run
+from graphcert.cli.options import RUN, EdgesFile, NodesFile, Run
+from graphcert.cli.output import OUTPUT, Output
 from graphcert.cli.progress import count_bar
+from graphcert.cli.reading import READING, Reading
 from graphcert.cli.terminal import paragraphs, warn
 from graphcert.files.read.maps import is_map_file
 from graphcert.files.read.tables import NodeTable
 from graphcert.files.write.layers import LAYER_SUFFIXES, require_map
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.maps import coordinate_columns
+from graphcert.graphs.reader_names import name_columns
 
 
 def scan(
@@ -129,8 +132,6 @@ def _with_places(graph: Graph, table: NodeTable) -> Graph:
 
 
 def _labels(table: NodeTable, column: str | None) -> dict[str, str | None] | None:
-    from graphcert.workflows.scan.tables import name_columns
-
     column = column or next(iter(name_columns(table.columns)), None)
     return None if column is None else table.labels(column)
 

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from graphcert.cli.options import OUTPUT, READING, RUN, EdgesFile, NodesFile, Output, Reading, Run
+from graphcert.cli.options import RUN, EdgesFile, NodesFile, Run
+from graphcert.cli.output import OUTPUT, Output
 from graphcert.cli.progress import gap_bar
+from graphcert.cli.reading import READING, Reading
 from graphcert.graphs.maps import node_named
 
 

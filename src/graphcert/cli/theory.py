@@ -1,18 +1,16 @@
 """`graphcert theory`"""
 
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from graphcert._support.interrupts import finished
-from graphcert.cli.options import RUN, Run
+from graphcert._support.text import text_table
+from graphcert.cli.options import RUN, Flag, Run
 from graphcert.cli.progress import count_bar
 from graphcert.cli.terminal import aligned, paragraphs, warn
 
 if TYPE_CHECKING:
     from graphcert.theory import Report
 
-Flag = Annotated[bool, Parameter(show_default=False)]
 
 LEGEND = (
     '"Holds" means that no instance which met the hypothesis failed; it is no proof. An undecided '
@@ -58,12 +56,11 @@ def _show(report: "Report", names: tuple[str, ...], json: bool) -> int:
 
 def _whole_report(report: "Report") -> list[object]:
     from graphcert.theory.errata import ERRATA, overview
-    from graphcert.theory.layout import columns
 
     errata = [(str(erratum.number), erratum.grade, erratum.place) for erratum in ERRATA]
     return [
         paragraphs(overview() if report.passed else NEW_FAILURE),
-        columns([("Erratum", "Grade", "Place"), *errata]),
+        text_table([("Erratum", "Grade", "Place"), *errata]),
         report,
         aligned(report.coverage()),
         paragraphs(LEGEND),

@@ -6,7 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from graphcert._support.errors import InputError
-from graphcert.cli.options import KNOWLEDGE, READING, Knowledge, Reading
+from graphcert.cli.options import KNOWLEDGE, Flag, Knowledge
+from graphcert.cli.reading import READING, Reading
 from graphcert.cli.terminal import aligned, paragraphs, warn
 from graphcert.files.write.output import strict_json
 
@@ -18,7 +19,7 @@ def verify(
     graph: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     nodes: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     value: str | None = None,
-    json: Annotated[bool, Parameter(show_default=False)] = False,
+    json: Flag = False,
     knowledge: Knowledge = KNOWLEDGE,
     reading: Reading = READING,
 ) -> int:

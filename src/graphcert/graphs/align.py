@@ -177,3 +177,8 @@ def cluster_names(graph: Graph, given: NodeValues, z: Ints) -> tuple[str, ...]:
         for k, label in zip(clusters.tolist(), labels, strict=True)
         if k >= 0
     )
+
+
+def is_label_one(names: Sequence[Hashable]) -> bool:
+    """Whether the only cluster is called 1. Beside it, −1 is likely a second cluster."""
+    return [str(name).lstrip("+").removesuffix(".0") for name in names] == ["1"]

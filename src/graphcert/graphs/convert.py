@@ -57,18 +57,28 @@ def from_object(
     if isinstance(graph, Mapping):
         if source is None and not {"source", "target"} <= graph.keys():
             return edge_lists.from_mapping(graph, weight, counting)
-        columns = list(graph.values())
-        chosen = edge_columns(list(graph), columns.__getitem__, source, target, weight)[:3]
-        if len({len(column) for column in columns}) > 1:
-            raise InputError("The columns of the edges differ in length.")
-        edges = zip(*(columns[k] for k in chosen if isinstance(k, int)), strict=True)
-        return edge_lists.from_pairs(edges, weight, counting)
+        return _from_dict_of_columns(graph, source, target, weight, counting)
     if isinstance(graph, Iterable):
         return edge_lists.from_pairs(graph, weight, counting)
     raise InputError(
         f"Cannot make a graph from a {type(graph).__name__}. Give an adjacency matrix, a NetworkX, "
         "igraph or libpysal graph, an AnnData, a table of edges, a list of pairs or a file's path."
     )
+
+
+def _from_dict_of_columns(
+    table: Mapping[Any, Any],
+    source: Column | None,
+    target: Column | None,
+    weight: Weight,
+    counting: Counting,
+) -> Graph:
+    columns = list(table.values())
+    *chosen, notes = edge_columns(list(table), columns.__getitem__, source, target, weight)
+    if len({len(column) for column in columns}) > 1:
+        raise InputError("The columns of the edges differ in length.")
+    edges = zip(*(columns[k] for k in chosen if isinstance(k, int)), strict=True)
+    return edge_lists.from_pairs(edges, weight, counting).noted(*notes)
 
 
 def _from_graph(graph: Graph, weight: Weight, counting: Counting, two_mode: bool | None) -> Graph:

@@ -17,6 +17,7 @@ from graphcert.graphs.columns import (
     edge_columns,
     named_ends,
     names_weighted_edges,
+    weight_attribute,
 )
 from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
@@ -53,7 +54,10 @@ def from_pairs(
                 f"An edge must be (u, v) or (u, v, weight), not {quoted(edge)}. "
                 "An adjacency matrix must be square."
             ) from None
-        weights.append(given.get(weight or "weight") if isinstance(given, Mapping) else given)
+        weights.append(given)
+    if rows := [given for given in weights if isinstance(given, Mapping)]:
+        key = weight_attribute(dict.fromkeys(key for row in rows for key in row), weight)
+        weights = [given.get(key) if isinstance(given, Mapping) else given for given in weights]
     mentioned = len(codes)
     for node in isolated:
         codes.setdefault(node, len(codes))

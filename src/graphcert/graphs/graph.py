@@ -108,7 +108,9 @@ class Graph:
         arcs, applied = arcs_of(len(names), i, j, values, one_way, multigraph)
         if arcs.nnz == adjacency.nnz and not (arcs - adjacency).nnz:
             return cls(adjacency, names, tuple(applied))
-        further = [DIRECTIONS_IGNORED] * directions + [n for n in notes if n not in applied]
+        further = [note for note in notes if note not in applied]
+        if directions:
+            further.insert(0, DIRECTIONS_IGNORED)
         return cls(
             adjacency,
             names,

@@ -98,8 +98,10 @@ def matching_names(
                 matches.append((rank, heading, cells, own))
     if not matches:
         first = listed(list(dict.fromkeys(table.text(headings[0]))), 3) if headings else "nothing"
+        in_words = (own for own in namings.values() if any(name.isalpha() for name in own))
+        shown = listed(next(in_words, graph.nodes), 3)
         raise InputError(
-            f"No column of the table names the nodes. The graph has {listed(graph.nodes, 3)}, and "
+            f"No column of the table names the nodes. The graph has {shown}, and "
             f"the table has {first}. Names are text and must match, with their zeros in front and "
             "their letter case. --node and --names (node= and names=) choose the columns."
         )

@@ -87,11 +87,10 @@ def looks_like_matrix(rows: Floats, ends_named: bool = False, directed: bool = F
 def _own_copy(matrix: Any) -> Sparse:
     """A canonical float64 CSR matrix with 32-bit indices that shares nothing with the user's."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        hint = (
-            " If its rows are edges, pass them as tuples."
-            if matrix.shape[1:] in [(2,), (3,)]
-            else ""
-        )
+        hint = ""
+        if matrix.shape[1:] in [(2,), (3,)]:
+            hint += " If its rows are edges, pass them as tuples."
+            hint += " If they are points, use as_graph(coordinates=(1, 2))."
         if matrix.ndim == 2:
             hint += " If its rows and columns are nodes of two kinds, use as_graph(two_mode=True)."
         raise InputError(f"An adjacency matrix must be square, not of shape {matrix.shape}.{hint}")

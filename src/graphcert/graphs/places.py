@@ -10,7 +10,7 @@ from graphcert._support.arrays import Floats
 from graphcert._support.errors import InputError
 from graphcert.graphs.align import node_numbers
 from graphcert.graphs.graph import Graph
-from graphcert.graphs.maps import GEOGRAPHIC, coordinate_columns
+from graphcert.graphs.maps import GEOGRAPHIC, Map, coordinate_columns
 
 
 def attribute_places(graph: Graph) -> Floats | None:
@@ -54,4 +54,14 @@ def projected(xy: Floats, x: Any, y: Any) -> Floats:
     if isinstance(x, str) and isinstance(y, str) and (x.lower(), y.lower()) in GEOGRAPHIC:
         # A degree of longitude is shorter away from the equator.
         xy[:, 0] *= np.cos(np.radians(np.nanmedian(xy[:, 1])))
+    return xy
+
+
+def places_apart_from(graph: Graph, data: Floats) -> Floats | None:
+    """A map's centroids or the places in the attributes, unless one of their axes is this data."""
+    if isinstance(graph, Map):
+        return graph.centres
+    xy = attribute_places(graph)
+    if xy is None or (np.isnan(xy) | (xy == data[:, None])).all(axis=0).any():
+        return None
     return xy

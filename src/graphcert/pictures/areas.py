@@ -19,7 +19,7 @@ from graphcert.graphs.graph import Graph
 from graphcert.graphs.maps import Map
 from graphcert.pictures import style
 from graphcert.pictures.sources import graph_of, labels_of
-from graphcert.workflows.scan.result import ScanResult, p_text
+from graphcert.workflows.scan.result import ScanResult, significance
 
 # Areas are named in a view of at most so many.
 MOST_NAMES = 120
@@ -97,10 +97,12 @@ def _frame(ax: Axes, graph: Map, rows: Ints, margin: float) -> None:
 
 
 def _colours(source: Any, graph: Map) -> Any:
+    """A colour for each area: its cluster's, or else vermilion for a subgraph's set."""
     z = labels_of(source, graph)
     if z is None:
         z = np.full(graph.n_nodes, -1)
-        z[[graph.position(node) for node in getattr(source, "best", graph).nodes]] = 5
+        rows = [graph.position(node) for node in getattr(source, "best", graph).nodes]
+        z[rows] = style.COLOURS.index(style.VERMILION)
     return np.where(z < 0, "#eef0f3", np.array(style.COLOURS)[z % len(style.COLOURS)])
 
 
@@ -147,11 +149,12 @@ def _clusters(ax: Axes, scan: ScanResult, graph: Map, only: int | None, names: b
         for k, peak in enumerate(found.peaks, start=1):
             if len(inner := _drawn(peak.positions, drawn)):
                 _outline(ax, graph.plane[inner], f"{rank}.{k}", lw=0.8)
-        test = "not tested" if found.p_value is None else f"p = {p_text(found.p_value)}"
-        test += ", may be chance" * (found.p_value is not None and not found.is_significant)
         text = style.escaped(f"{rank}: {style.shortened(found.labels[0])}")
-        more = f" and {len(found.nodes) - 1:,} more" * (len(found.nodes) > 1)
-        keys.append(Line2D([], [], color=style.INK, ls=line, label=f"{text}{more}, {test}"))
+        if len(found.nodes) > 1:
+            text += f" and {len(found.nodes) - 1:,} more"
+        keys.append(
+            Line2D([], [], color=style.INK, ls=line, label=f"{text}, {significance(found)}")
+        )
         captions += [i for i in rows.tolist() if names and in_view[i]]
     _names(ax, [style.shortened(scan.labels[i]) for i in captions], graph.points[captions])
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}

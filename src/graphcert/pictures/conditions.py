@@ -95,6 +95,8 @@ def _certified_matrix(source: Any) -> LimitedMatrix:
         _require_small(X.shape[0])
         return dense(X), "", (-math.inf, math.inf)
     bracket = bracket_of(source)
+    if bracket.problem.kind not in PROGRAMS:
+        raise InputError("No spectrum is drawn for a program with added constraints.")
     _require_small(bracket.problem.graph.n_nodes)
     drawn: LimitedMatrix = load(PROGRAMS[bracket.problem.kind].spectrum)(bracket.problem, bracket)
     return drawn

@@ -13,7 +13,7 @@ from graphcert.pictures.places import Positions, coordinates
 from graphcert.pictures.scene import MOST_NAMES, Scene
 from graphcert.pictures.sources import required
 from graphcert.pictures.views import view
-from graphcert.workflows.scan.result import ScanResult
+from graphcert.workflows.scan.result import Hotspot, ScanResult, significance
 from graphcert.workflows.subgraph import SubgraphResult
 
 # Vermilion comes first, and then the colours least like it.
@@ -66,21 +66,21 @@ def hotspot(
         members = z == _style_number(k)
         scene.nodes(members, scene.emphasis(members), color=colour, marker=marker, zorder=3)
         scene.key(spots[k].caption, colour, marker)
-        if isinstance(result, ScanResult) and xy is not None and len(scene.view.rows) > MOST_NAMES:
-            _name(
-                scene.ax,
-                f"{k + 1}: {style.shortened(result.clusters[k].labels[0], 24)}",
-                xy[members],
-            )
+    unnamed = names is None and len(scene.view.rows) > MOST_NAMES
+    if isinstance(result, ScanResult) and xy is not None and unnamed:
+        for k in shown:
+            _name(scene.ax, k + 1, result.clusters[k], xy)
     if isinstance(result, SubgraphResult):
         scene.root(result.problem.root_position)
     return scene.finish(names, columns=2)
 
 
-def _name(ax: Axes, text: str, places: Floats) -> None:
-    """Write a cluster's name above it."""
+def _name(ax: Axes, rank: int, cluster: Hotspot, xy: Floats) -> None:
+    """Write a cluster's number above its topmost node, with its place if that has a name."""
+    places, label = xy[cluster.positions], cluster.labels[0]
+    text = f"cluster {rank}" if label.isdecimal() else f"{rank}: {style.shortened(label, 24)}"
     if not np.isnan(places).all() and style.in_font([text]):
-        top = np.nanmean(places[:, 0]), np.nanmax(places[:, 1])
+        top = tuple(places[np.nanargmax(places[:, 1])])
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.8}
         looks: dict[str, Any] = {"ha": "center", "size": style.SMALL - 1, "bbox": box, "zorder": 5}
         ax.annotate(text, top, (0, 6), textcoords="offset points", **looks, **style.VERBATIM)
@@ -96,13 +96,11 @@ def _spots(result: ScanResult | SubgraphResult) -> list[Spot]:
     spots = []
     scan = required(result, ScanResult, "the result of scan or subgraph")
     for rank, found in enumerate(scan.clusters, start=1):
-        significant = found.is_significant
-        test = "not tested" if found.p_value is None else f"p = {found.p_value:.3g}"
-        if found.p_value is not None and not significant:
-            test += ", may be chance"
         kind = f" ({found.direction})" if scan.direction == "both" else ""
-        caption = f"cluster {rank}{kind}: {counted(len(found.nodes), 'node')}, {test}"
-        spots.append(Spot(found.positions, caption, significant))
+        caption = (
+            f"cluster {rank}{kind}: {counted(len(found.nodes), 'node')}, {significance(found)}"
+        )
+        spots.append(Spot(found.positions, caption, found.is_significant))
     return spots
 
 

@@ -16,10 +16,9 @@ from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import Graph
 from graphcert.pictures import style
 from graphcert.pictures.sources import bracket_of, graph_of, labels_of, required
+from graphcert.problems.clustering import ClusteringProblem
 from graphcert.problems.points import Clusters, Point
-from graphcert.problems.problem import Problem
 from graphcert.problems.solution import Bracket
-from graphcert.programs import PROGRAMS
 from graphcert.workflows.result import Result
 
 # A picture has about a pixel for each of so many rows. Larger matrices get `BINS` bins a side.
@@ -39,7 +38,7 @@ def adjacency(source: Any, labels: NodeValues = None, *, ax: Axes | None = None)
     order = _order(z, graph.n_nodes)
     A: Any = graph.adjacency if graph.arcs is None else graph.arcs
     problem = getattr(source, "problem", source)
-    if isinstance(problem, Problem) and PROGRAMS[problem.kind].adds_self_loops:
+    if isinstance(getattr(problem, "base", problem), ClusteringProblem):
         A = A + sparse.eye_array(graph.n_nodes)
     entries = _binned(A, order)
     if graph.is_signed:
@@ -130,8 +129,7 @@ def _averaging(order: Ints, n: int) -> Any:
 
 def _binned(X: Any, order: Ints) -> Floats:
     P = _averaging(order, X.shape[0])
-    means = P @ X @ P.T
-    return dense(means)
+    return dense(P @ X @ P.T)
 
 
 def _binned_point(point: Point, n: int, order: Ints) -> Floats:
@@ -180,8 +178,11 @@ def _show(
     else:
         ax.set(xticks=[], yticks=[])
         rows = f"{k:,} nodes" if k == len(nodes) else f"the top {k:,} of {len(nodes):,} nodes"
-        how = " by cluster" * (z is not None) + f", averaged in {BINS} bins" * (k > MOST_ROWS)
-        ax.set_xlabel(rows + how, size=style.SMALL)
+        if z is not None:
+            rows += " by cluster"
+        if k > MOST_ROWS:
+            rows += f", averaged in {BINS} bins"
+        ax.set_xlabel(rows, size=style.SMALL)
     if z is not None:
         _box_clusters(ax, Clusters(z).sizes, k)
     return ax

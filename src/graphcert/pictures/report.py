@@ -58,7 +58,7 @@ def save_report(
         groups=groups[:MOST_GROUPS],
         more_groups=len(groups[MOST_GROUPS:]),
         most_names=_names_each([len(group.nodes) for group in groups[:MOST_GROUPS]]),
-        notes=list(dict.fromkeys((*whole.notes, *result.notes))),
+        notes=result.notes,
         command=command,
         version=metadata.version("graphcert"),
         **test,
@@ -101,5 +101,6 @@ def _contents(result: Result, positions: Positions) -> tuple[str, list[Panel]]:
         title, panels = subgraph.contents(result, xy)
     else:
         return "Result", []
-    areas = [Panel("The result on the map.", partial(choropleth, result))]
-    return title, areas * has_areas(result.graph) + panels
+    if has_areas(result.graph):
+        panels.insert(0, Panel("The result on the map.", partial(choropleth, result)))
+    return title, panels

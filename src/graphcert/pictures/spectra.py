@@ -42,7 +42,7 @@ def best_partition(problem: PartitionProblem, bracket: Bracket) -> LimitedMatrix
     trees = [] if bracket.dual is None else bracket.dual.trees
     matrices = [dual.Z for tree in trees for dual in tree.values() if dual.Z is not None]
     if not matrices:
-        raise InputError("This bound has no matrix to draw: its dual point is Z = 0.")
+        raise InputError(f"This bound has no matrix to draw: it rests on {bracket.basis}.")
     name = "the dual point Z" + " of the largest case" * (len(matrices) > 1)
     return max(matrices, key=len).astype(np.float64), name, (-math.inf, 0)
 

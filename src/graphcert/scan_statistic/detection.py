@@ -8,6 +8,9 @@ statistic is the larger of two, of which the first suits classical counts and th
 Here θ_k is the dispersion of that map if it had no cluster, and so is inflated by any that it has.
 The estimate θ̂ and the likelihood L are those of the nodes outside all clusters. With the last term,
 T(θ_k) becomes the likelihood ratio with the dispersion fitted under each hypothesis.
+
+Where most nodes have no case, θ_k is so large that the counts say little. T(θ_k) then also averages
+over the map of which nodes have any case.
 """
 
 import math
@@ -24,10 +27,12 @@ from graphcert._support.deadline import Deadline
 from graphcert.scan_statistic.candidates import Candidates
 from graphcert.scan_statistic.dispersion import (
     Dispersion,
+    affected_nodes,
     can_be_overdispersed,
     classical,
     fitted,
     guard,
+    is_sparse,
     log_likelihoods,
     margin,
 )
@@ -37,6 +42,8 @@ from graphcert.scan_statistic.statistic import Statistic, either
 
 # The most clusters that are set aside to estimate the dispersion, however many are listed.
 MOST_SET_ASIDE = 10
+# The fewest nodes with cases from which a cluster's own dispersion is estimated.
+ENOUGH_NODES = 10
 # Setting aside chance clusters raises the log likelihood by up to about this much. Beyond it, the
 # outlines are also drawn again under θ̂. It was tuned on the tuning maps of
 # benchmarks/hotspots.py.
@@ -68,7 +75,7 @@ class Detection(NamedTuple):
     peaks: tuple["Detection", ...] = ()
 
 
-class Findings(NamedTuple):
+class Detections(NamedTuple):
     """The clusters, θ̂, and whether the time limit ended the search."""
 
     clusters: list[Detection]
@@ -117,7 +124,7 @@ class Search:
         rest = self.model if barred is None else self.model.scaled(~barred)
         return [Statistic(replace(rest, sign=sign), self.candidates, barred) for sign in self.signs]
 
-    def findings(self, most: int, deadline: Deadline) -> Findings:
+    def detections(self, most: int, deadline: Deadline) -> Detections:
         """The most likely cluster, then up to `most` in all while the evidence favours another."""
         estimated = self.phi is None and not self._dispersion.is_classical
         steps = self._steps(None, deadline)
@@ -134,7 +141,7 @@ class Search:
             classic = min(classic, step.classical)
             clusters.append(Detection(value, classic, step.sign, step.outline))
         final = aside[-1].rest_dispersion if aside else self._dispersion
-        return Findings(clusters, final, deadline.cut_short)
+        return Detections(clusters, final, deadline.cut_short)
 
     def with_peaks(self, cluster: Detection, most: int, deadline: Deadline) -> Detection:
         """Search a broad cluster as a map of its own, with its own rate and dispersion."""
@@ -144,7 +151,7 @@ class Search:
         region = replace(
             self, model=self.model.scaled(members), signs=(cluster.sign,), outside=~members
         )
-        found = region.findings(most, deadline).clusters
+        found = region.detections(most, deadline).clusters
         return cluster._replace(peaks=tuple(each for each in found if each.statistic > CLEAR_PEAK))
 
     @cached_property
@@ -169,51 +176,76 @@ class Search:
         barred = np.zeros(len(self.model.observed), bool) if self.outside is None else self.outside
         dispersion, is_later = self._dispersion, False
         while True:
-            model, classic, guarded, dispersed = self._statistics(barred, dispersion)
-            is_last = (is_later or not dispersion.is_classical) and self._may_be_chance(
-                max(guarded, dispersed)
-            )
+            models, classic, guarded, dispersed = self._statistics(barred, dispersion)
+            model = models[0]
+            # A sparse map's few counts say little until they are set aside, and blur if deflated.
+            sparse = self.phi is None and is_sparse(model)
+            is_last = is_later or not (dispersion.is_classical or sparse)
+            is_last = is_last and self._may_be_chance(max(guarded, dispersed))
             if is_last and is_later:
                 return
             if is_last:
                 # With nothing to show under the dispersion, show what the classical p-value is of.
                 found = self._outline(model, barred)
             else:
-                weighted = (guide or dispersion).deflated(model)
                 value = classic if dispersion.is_classical else dispersed
-                found = self._outline_of_evidence(weighted, barred, value)
+                weighted = [x if sparse else (guide or dispersion).deflated(x) for x in models]
+                drawn = [(x, self._outline_of_evidence(x, barred, value)) for x in weighted]
+                side, found = max(drawn, key=lambda pair: pair[0].set_llr(pair[1].members))
+                model = replace(model, sign=side.sign)
                 found = completed(model, self.candidates, found, barred)
             whole = replace(self.model, sign=model.sign)
             if is_later and whole.set_llr(found.members) < LEAST_LLR:
                 return
             barred = barred | found.members
             rest = self.model.scaled(~barred)
+            no_case_left = can_be_overdispersed(model) and not rest.observed.any()
             if is_last := is_last or int(np.count_nonzero(rest.exposure)) < 2:
                 rest = model
+            elif no_case_left and np.count_nonzero(model.observed) >= ENOUGH_NODES:
+                # Only the cluster's own counts can show the dispersion.
+                rest = model.scaled(model.observed > 0)
             is_settled = is_last or dispersion.is_classical or deadline.has_passed()
             after = dispersion if is_settled else self._fitted(rest)
             yield _Step(model.sign, found, classic, guarded, dispersed, dispersion, rest, after)
-            if is_last or not (self.candidates.eligible & ~barred).any() or deadline.has_passed():
+            is_last = is_last or no_case_left or not (self.candidates.eligible & ~barred).any()
+            if is_last or deadline.has_passed():
                 return
             dispersion, is_later = after, True
 
     def _statistics(
         self, barred: Bools, dispersion: Dispersion
-    ) -> tuple[NullModel, float, float, float]:
-        """The map without these nodes, in its likelier direction, and a `_Step`'s statistics."""
+    ) -> tuple[list[NullModel], float, float, float]:
+        """The map without these nodes, for each direction to outline, and a `_Step`'s statistics.
+
+        The likelier direction comes first. The other follows if its evidence is decisive too, since
+        a broad high region may be no more than the complement of a low cluster.
+        """
         sides = self.sides(barred)
         model = sides[0].model
         classic = np.array([side.value(classical(model)) for side in sides])
         guarded = dispersed = np.full(len(sides), -np.inf)
         if not dispersion.is_classical:
             offset = margin(model, dispersion) if self.phi is None else 0
-            dispersed = np.array([side.value(dispersion) - offset for side in sides])
+            dispersed = np.array([self._dispersed(side, dispersion) - offset for side in sides])
         if self.phi is None and can_be_overdispersed(model):
             guarded = classic - guard(model, dispersion)
         elif dispersion.is_classical:
             guarded = classic
-        model = sides[np.maximum(guarded, dispersed).argmax()].model
-        return model, float(either(classic)), float(either(guarded)), float(either(dispersed))
+        values = np.maximum(guarded, dispersed)
+        first, *others = np.argsort(-values, kind="stable").tolist()
+        models = [sides[k].model for k in (first, *others) if k == first or values[k] > DECISIVE]
+        return models, float(either(classic)), float(either(guarded)), float(either(dispersed))
+
+    def _dispersed(self, side: Statistic, dispersion: Dispersion) -> float:
+        """T(θ_k)"""
+        value = side.value(dispersion)
+        if self.phi is not None or not is_sparse(side.model):
+            return value
+        affected = affected_nodes(side.model, dispersion)
+        return float(
+            either(np.array([value, replace(side, model=affected).value(classical(affected))]))
+        )
 
     def _outline_of_evidence(self, model: NullModel, barred: Bools, value: float) -> Outline:
         """The likeliest outline among those that hold a fair share of the statistic's evidence.

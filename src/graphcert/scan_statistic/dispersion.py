@@ -6,13 +6,14 @@ binomial, or beta-binomial if it has a number of trials. Real risks have a longe
 gamma distribution behind those, so the risk comes from a mixture of two.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
 from graphcert._support.arrays import Floats
-from graphcert.scan_statistic.models import Bernoulli, Gaussian, NullModel
+from graphcert.scan_statistic.models import Bernoulli, Gaussian, NullModel, Poisson
 
 # Most risks have the squared coefficient of variation b. A tenth have twice that, and a mean that
 # is exp(LIFT·b/(1 + b)) times as high. Fitted to lognormal risks with τ up to 0.8, this has a
@@ -31,6 +32,8 @@ HIDDEN_PHI, HIDDEN_SPREAD, HIDDEN_WEIGHT = 2.2, 2.6, 0.7
 FEW_NODES, FITTED_WEIGHT = 24, 0.004
 # The terms of `margin`, tuned likewise.
 MARGIN, MARGIN_NODES, MARGIN_TAU = -0.1, 9.0, 0.7
+# A map is sparse if less than this share of its nodes have a case.
+SPARSE = 1 / 3
 # The step of the finite differences.
 STEP = 1e-4
 
@@ -81,6 +84,9 @@ def classical(model: NullModel) -> Dispersion:
 
 def log_likelihoods(model: NullModel, *dispersions: Dispersion) -> Floats:
     """Of the whole map under each dispersion, at its weighted mean rate."""
+    if model.rate in model.limits:
+        # At the rate 0, a map without a case is certain.
+        return np.zeros(len(dispersions))
     rates = np.array([each.deflated(model).rate for each in dispersions])
     return np.asarray(_log_likelihoods(model, np.array(dispersions).T, rates).sum(axis=1))
 
@@ -115,6 +121,22 @@ def fitted(model: NullModel) -> Dispersion:
     best = Dispersion(*parameters(x * units).tolist())
     gain = np.diff(log_likelihoods(model, classical(model), best))[0]
     return best if gain > PENALTY else classical(model)
+
+
+def is_sparse(model: NullModel) -> bool:
+    """Whether these are counts, and few nodes have any."""
+    few = SPARSE * int(np.count_nonzero(model.exposure))
+    return can_be_overdispersed(model) and int(np.count_nonzero(model.observed)) < few
+
+
+def affected_nodes(model: NullModel, best: Dispersion) -> NullModel:
+    """The map of which nodes have any case, against their chance to have one.
+
+    A dispersion can explain a few large counts among zeros, but not that they are neighbours.
+    """
+    empty = replace(model, observed=np.zeros_like(model.observed))
+    chances = -np.expm1(best.log_likelihoods(empty, np.array([best.rate]))[:, 0])
+    return Poisson(np.sign(model.observed), np.maximum(chances, 0), model.sign)
 
 
 def guard(model: NullModel, best: Dispersion) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from graphcert._support.errors import InputError, TooLargeError
 from graphcert._support.text import counted, listed, quoted
 from graphcert.graphs.align import NodeValues, node_numbers, with_named_nodes
 from graphcert.graphs.graph import Graph
+from graphcert.graphs.reader_names import reader_names
 from graphcert.scan_statistic.models import Bernoulli, Gaussian, NullModel, Poisson
 
 # The columns that each model takes. Without a named model, the first that fits is used.
@@ -207,6 +209,12 @@ class _Table:
 
     def _where(self, rows: Bools) -> str:
         names = self._names(rows)
+        if isinstance(self.graph.nodes[0], int):
+            # Row numbers tell a reader little, so a map's own names stand in their place.
+            words = compress(reader_names(self.graph, None), rows)
+            names = [
+                node if word == str(node) else word for node, word in zip(names, words, strict=True)
+            ]
         return f"at {counted(len(names), 'node')}: {listed(names)}."
 
     def _refuse(self, rows: Bools, fault: str, advice: str = "") -> None:

@@ -102,6 +102,8 @@ class NullModel(ABC):
     def report(self, observed: float, exposure: float) -> tuple[float | None, float]:
         """A set's relative risk, its rate over that of the rest, and its log likelihood ratio."""
         inside, outside = map(float, self.rates(observed, exposure))
+        # Where the set holds all the cases or none, the other rate is 0 but for rounding.
+        inside, outside = (rate if rate > 1e-12 * self.rate else 0.0 for rate in (inside, outside))
         risk = inside / outside if outside > 0 else math.inf if inside > 0 else None
         return risk, float(self.llr(observed, exposure))
 

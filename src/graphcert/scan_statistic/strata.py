@@ -4,6 +4,7 @@ E_i = Σ_s P_is · (Σ_j O_js / Σ_j P_js), for populations P and cases O in the
 """
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from scipy import sparse
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed
+from graphcert.graphs.graph import Graph
+from graphcert.graphs.reader_names import reader_names
 
 _TOTAL = re.compile(r"totals?|all( ages| races| sexes)?|both( sexes)?|persons")
 
@@ -44,6 +47,20 @@ def require_parts(records: Records, what: str) -> None:
         )
 
 
+def refuse_copied_rows(cases: Records, population: Records, graph: Graph) -> None:
+    """Refuse a table in which a node and stratum recur only in exact copies of a row."""
+    cells = list(zip(cases.nodes.tolist(), cases.strata, strict=True))
+    numbers = np.nan_to_num([cases.numbers, population.numbers], nan=-1).T.tolist()
+    rows = Counter(zip(cells, map(tuple, numbers), strict=True))
+    copied = {node for ((node, _), (_, people)), count in rows.items() if count > 1 and people > 0}
+    if copied and len(rows) == len(set(cells)):
+        names = reader_names(graph, None)
+        raise InputError(
+            f"The table repeats whole rows for {listed([names[i] for i in sorted(copied)])}, which "
+            "would count their cases and people twice. Drop the copies, or add them up."
+        )
+
+
 def standardised(
     cases: Records, population: Records, n: int
 ) -> tuple[Floats, Floats, Floats, list[str]]:
@@ -64,6 +81,10 @@ def standardised(
     O = np.bincount(np.searchsorted(cells, keys[0]), cases.numbers, len(cells))
     P = np.bincount(np.searchsorted(cells, keys[1]), population.numbers, len(cells))
     known, notes = ~np.isnan(O + P), []
+    if any("" in stratum for stratum in strata):
+        notes.append(
+            "Some rows have a blank in a column of strata. It counts as a level of its own."
+        )
     if not known.all():
         unknown = counted(int((~known).sum()), "blank cell")
         notes.append(f"Left out {unknown} of node and stratum, with both cases and population.")

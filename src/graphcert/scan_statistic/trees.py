@@ -22,12 +22,12 @@ from graphcert.scan_statistic.forest import Forest
 from graphcert.scan_statistic.models import NullModel
 
 
-class Level(NamedTuple):
+class Tier(NamedTuple):
     """Candidates of one kind and size.
 
     Attributes:
         size: K, the most nodes.
-        probability: The prior probability of the level.
+        probability: The prior probability of the tier.
         budget: The entries that are spent on it for each node of the graph.
         smallest: The fewest nodes of a circle; None for trees.
     """
@@ -40,11 +40,11 @@ class Level(NamedTuple):
 
 # The constants were tuned on the tuning models of benchmarks/hotspots.py.
 DECAY = 3.0
-SINGLE_NODES = Level(1, 0.06, 1, 1)
-CIRCLES = Level(20, 0.22, 20, 2), Level(80, 0.14, 24, 21)
-TREES = Level(10, 0.15, 12), Level(36, 0.33, 36)
-# This level is shared by K, 4K, 16K, ..., so that the work stays linear in the nodes.
-LARGE_TREES = Level(144, 0.1, 16)
+SINGLE_NODES = Tier(1, 0.06, 1, 1)
+CIRCLES = Tier(20, 0.22, 20, 2), Tier(80, 0.14, 24, 21)
+TREES = Tier(10, 0.15, 12), Tier(36, 0.33, 36)
+# This tier is shared by K, 4K, 16K, ..., so that the work stays linear in the nodes.
+LARGE_TREES = Tier(144, 0.1, 16)
 # A smaller or larger graph gets the entries of so many nodes, but at least this share of its own.
 LEAST_NODES, MOST_NODES, LEAST_SHARE = 256, 2**15, 0.4
 # At a hub, each tree sees only so many of the edges.
@@ -64,42 +64,42 @@ class RandomTrees(Candidates):
     @cached_property
     def _forest(self) -> Forest:
         n, (indptr, indices) = self.graph.n_nodes, self.arcs
-        levels = [(level, *self._roots(level)) for level in _levels(n)]
-        entries = sum(len(roots) * level.size for level, roots, _ in levels)
+        tiers = [(tier, *self._roots(tier)) for tier in _tiers(n)]
+        entries = sum(len(roots) * tier.size for tier, roots, _ in tiers)
         require_memory(32 * entries, f"A scan of {n:,} nodes", "Scan a part of the graph.")
-        room = forest = Forest.empty(sum(len(roots) for _, roots, _ in levels), entries)
-        for level, roots, weights in levels:
-            if level.smallest is None:
-                places = np.arange(min(level.size, self.max_nodes))
-                membership = np.exp(-DECAY * places / level.size)
+        room = forest = Forest.empty(sum(len(roots) for _, roots, _ in tiers), entries)
+        for tier, roots, weights in tiers:
+            if tier.smallest is None:
+                places = np.arange(min(tier.size, self.max_nodes))
+                membership = np.exp(-DECAY * places / tier.size)
                 _grow(
                     indptr, indices, self.shares, self.max_share, roots, weights, membership, *room
                 )
             else:
-                add_circles(room, self, roots, weights, level.smallest, level.size)
+                add_circles(room, self, roots, weights, tier.smallest, tier.size)
             room = room.after(len(roots))
         return forest.trimmed()
 
-    def _roots(self, level: Level) -> tuple[Ints, Floats]:
+    def _roots(self, tier: Tier) -> tuple[Ints, Floats]:
         """Roots evenly spaced under a density, and their weights: the prior over the density."""
         n, eligible = self.graph.n_nodes, np.flatnonzero(self.eligible)
         nodes = max(min(n, MOST_NODES), LEAST_NODES, LEAST_SHARE * n)
-        count = math.ceil(level.budget * nodes / level.size)
-        if level is SINGLE_NODES or (level.smallest and count >= len(eligible)):
-            return eligible, level.probability * self.prior[eligible]
+        count = math.ceil(tier.budget * nodes / tier.size)
+        if tier is SINGLE_NODES or (tier.smallest and count >= len(eligible)):
+            return eligible, tier.probability * self.prior[eligible]
         density = self.shares * self.eligible + self.eligible / len(eligible)
         cumulative = np.cumsum(density)
         spacing = cumulative[-1] / count
         roots = np.searchsorted(cumulative, (np.arange(count) + 0.5) * spacing)
         # Two trees from one root differ, but two chains of circles would not.
-        roots, copies = np.unique(roots, return_counts=True) if level.smallest else (roots, 1)
-        return roots, level.probability * self.prior[roots] * copies * spacing / density[roots]
+        roots, copies = np.unique(roots, return_counts=True) if tier.smallest else (roots, 1)
+        return roots, tier.probability * self.prior[roots] * copies * spacing / density[roots]
 
 
-def _levels(n: int) -> list[Level]:
+def _tiers(n: int) -> list[Tier]:
     size, probability, budget, _ = LARGE_TREES
     count = 1 + int(math.log(max(n / size, 1), 4))
-    large = [Level(size * 4**k, probability / count, budget / count) for k in range(count)]
+    large = [Tier(size * 4**k, probability / count, budget / count) for k in range(count)]
     return [SINGLE_NODES, *CIRCLES, *TREES, *large]
 
 

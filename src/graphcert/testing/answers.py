@@ -31,7 +31,7 @@ class SolverFault(InputError):
         self.cause = cause
 
 
-class Answer(NamedTuple):
+class SolverAnswer(NamedTuple):
     """A matrix or its factor, and a dual point if the solver has one."""
 
     primal: Any
@@ -73,7 +73,7 @@ def _is_pair(returned: Any) -> bool:
         return False
     first = returned[0]
     is_row = np.iterable(first) and all(map(np.isscalar, first))
-    return isinstance(returned, Answer) or not is_row
+    return isinstance(returned, SolverAnswer) or not is_row
 
 
 def _array(given: Any, name: str) -> Floats:

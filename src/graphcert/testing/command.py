@@ -14,7 +14,7 @@ from graphcert._support.errors import InputError
 from graphcert._support.text import quoted
 from graphcert._support.validation import positive
 from graphcert.problems.problem import Problem
-from graphcert.testing.answers import Answer, SolverFault
+from graphcert.testing.answers import SolverAnswer, SolverFault
 
 # How much of the end of a failed command's output is quoted.
 QUOTED_BYTES, QUOTED_LINES = 2000, 8
@@ -41,7 +41,7 @@ class Command:
         self.words = [os.fspath(word) for word in words]
         self.time_limit = positive(time_limit, "time_limit")
 
-    def __call__(self, problem: Problem) -> Answer:
+    def __call__(self, problem: Problem) -> SolverAnswer:
         from graphcert.testing.files.answers import read_answer
         from graphcert.testing.files.mat import write_problem
 

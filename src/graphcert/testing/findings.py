@@ -1,5 +1,6 @@
 """Run a user's solver on one problem, and say what is wrong with the answer."""
 
+import copy
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from graphcert.testing.answers import Cause, SolverFault, checked_answer
 from graphcert.testing.command import CommandError
 from graphcert.testing.ctrl_c import never_swallowed
 from graphcert.testing.grading import Grade, grade
-from graphcert.testing.instances import private_copy, source_code
+from graphcert.testing.instances import source_code
 
 UserSolver: TypeAlias = Callable[[Any], Any]
 
@@ -69,7 +70,7 @@ class Examiner:
 
     def examine(self, problem: Problem, optimum: Callable[[Problem, float], Bracket]) -> Trial:
         """Run the solver. `optimum` proves a bracket that is narrow enough for a tolerance."""
-        lent = private_copy(problem)
+        lent = copy.deepcopy(problem)
         started = time.perf_counter()
         try:
             try:
@@ -101,7 +102,7 @@ class Examiner:
     def _finding(self, problem: Problem, cause: Cause, detail: str) -> Finding:
         name = getattr(self.solver, "__name__", "")
         name = name if name.isidentifier() else "my_solver"
-        options = f"tol={self.tol!r}" + ", factor=True" * self.factor
+        options = f"tol={self.tol!r}" + (", factor=True" if self.factor else "")
         snippet = (
             f"import graphcert as gc\n\n{source_code(problem)}\n"
             f"gc.testing.assert_solves({name}, problem, {options})"

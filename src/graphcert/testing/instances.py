@@ -1,4 +1,4 @@
-"""The instances on which a solver is tried, and how to copy, shrink and print one."""
+"""The instances on which a solver is tried, and how to shrink and print one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -57,8 +57,16 @@ def simpler(problem: Problem) -> Iterator[Problem]:
 
 
 def source_code(problem: Problem) -> str:
-    """Python that builds the problem, on nodes numbered from 0."""
+    """Python that builds the problem, on nodes numbered from 0.
+
+    The harness draws only plain problems. One of the user's own that has more is left to them.
+    """
     graph = problem.graph
+    has_more = (
+        getattr(problem, "constraints", None) or getattr(problem, "pair_weights", None) is not None
+    )
+    if has_more or graph.arcs is not None or graph.sides is not None:
+        return f"problem = ...  # {problem!r}"
     columns = [*graph.edges, *([graph.weights] if graph.is_weighted else [])]
     edges = ", ".join(str(column.tolist()) for column in columns)
     arguments = ", ".join(f"{name}={value!r}" for name, value in _all_arguments(problem).items())
@@ -66,13 +74,3 @@ def source_code(problem: Problem) -> str:
         f"graph = gc.Graph.from_edges({graph.n_nodes}, {edges})\n"
         f"problem = gc.{type(problem).__name__}(graph, {arguments})"
     )
-
-
-def private_copy(problem: Problem) -> Problem:
-    """An equal problem that shares no array with this one."""
-    build: Any = type(problem)
-    graph, arguments = problem.graph, _all_arguments(problem)
-    if "root" in arguments:
-        arguments["root"] = graph.nodes[arguments["root"]]
-    copy: Problem = build(Graph(graph.adjacency.copy(), graph.nodes), **arguments)
-    return copy

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from graphcert._support.markup import card
-from graphcert._support.text import counted
+from graphcert._support.text import counted, text_table
 from graphcert.testing.findings import Finding, Trial
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ class SolverReport:
         if self.passed:
             return f"Passed: feasible and optimal to {self.tol:g} on {tried}."
         failed = sum(trial.finding is not None for _, trial in self.trials)
-        rest = f" It kept timing out, so {self.untried} more were not tried." * bool(self.untried)
+        rest = (
+            f" It kept timing out, so {self.untried} more were not tried." if self.untried else ""
+        )
         return f"Failed on {failed} of {tried}, at the tolerance {self.tol:g}.{rest}"
 
     def listing(self) -> str:
@@ -90,7 +92,7 @@ class SolverReport:
             )
             for family, trial in self.trials
         ]
-        return _columns([(*header, "Outcome"), *lines])
+        return _table([(*header, "Outcome"), *lines])
 
     def _by_family(self) -> list[Sequence[str]]:
         families = defaultdict(list)
@@ -101,7 +103,7 @@ class SolverReport:
     def __repr__(self) -> str:
         if self.passed:
             return self.verdict()
-        summary = _columns([_SUMMARY, *self._by_family()])
+        summary = _table([_SUMMARY, *self._by_family()])
         return f"{self.verdict()}\n\n{summary}\n\n{self.counterexample}"
 
     def _repr_html_(self) -> str:
@@ -138,10 +140,7 @@ def _largest(values: Sequence[float | None]) -> str:
     return "-" if not known else f"{max(known):.1e}" if any(known) else "0"
 
 
-def _columns(lines: Sequence[Sequence[str]]) -> str:
-    """A table as text, without the columns that hold nothing. Figures are set to the right."""
-    first, *middle, last = zip(*lines, strict=True)
-    figures = [column for column in middle if set(column[1:]) != {"-"}]
-    padded = [[cell.ljust(max(map(len, first))) for cell in first]]
-    padded += [[cell.rjust(max(map(len, column))) for cell in column] for column in figures]
-    return "\n".join("  ".join(cells).rstrip() for cells in zip(*padded, last, strict=True))
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """A table as text, without the columns that hold nothing."""
+    columns = [column for column in zip(*rows, strict=True) if set(column[1:]) != {"-"}]
+    return text_table(list(zip(*columns, strict=True)))

@@ -8,10 +8,10 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from graphcert._support.markup import card
+from graphcert._support.text import text_table
 from graphcert.files.write.output import strict_json
 from graphcert.theory.claims import Outcome, Verdict
 from graphcert.theory.instances.base import Coverage, Instance, call_text
-from graphcert.theory.layout import columns
 
 if TYPE_CHECKING:
     from graphcert.theory.declaring import Statement
@@ -118,11 +118,11 @@ class Finding:
         }
 
     def __repr__(self) -> str:
-        undecided = self.counts["undecided"]
+        undecided, is_ours = self.counts["undecided"], self.statement.source == "ours"
         lines = [
             f"{self.statement.name}: {self.summary}",
             self.statement.text,
-            "This is our own statement; no paper makes it." * (self.statement.source == "ours"),
+            "This is our own statement; no paper makes it." if is_ours else "",
             f"{self.met:,} of {self.tried:,} instances met the hypothesis"
             + (f", and {undecided:,} more were undecided." if undecided else "."),
         ]
@@ -187,4 +187,4 @@ class Report:
 
     def __repr__(self) -> str:
         sections = self._sections().items()
-        return "\n\n".join(f"{title}\n\n{columns([HEADER, *rows])}" for title, rows in sections)
+        return "\n\n".join(f"{title}\n\n{text_table([HEADER, *rows])}" for title, rows in sections)

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from graphcert._support.arrays import Floats
+from graphcert._support.blas import one_blas_thread
 from graphcert._support.deadline import Deadline
 from graphcert._support.errors import InputError
 from graphcert._support.figures import at_least, interval
@@ -161,6 +162,7 @@ class SubgraphResult(Result):
         return f"SubgraphResult({size}, score {self.score:.8g}, SDP {self.status})"
 
 
+@one_blas_thread
 def subgraph(
     graph: GraphLike,
     signal: NodeValues = None,

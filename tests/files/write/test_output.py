@@ -7,7 +7,7 @@ import pytest
 from halves import NAMES, Halves
 
 from graphcert import InputError, as_graph, read_graph
-from graphcert.cli.options import Output
+from graphcert.cli.output import Output
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import networkx as nx
 import pytest
@@ -54,3 +55,14 @@ def test_graphml_holds_the_graph_and_the_clusters(result, tmp_path):
     assert list(network)[:5] == NAMES[:5]
     assert [k for _, k in network.nodes(data="cluster")] == [0, 0, 0, 1, 1, 1]
     assert nx.is_path(network, list(network))
+
+
+def test_graphml_keeps_the_sides_and_an_attribute_whose_name_is_taken(tmp_path):
+    graph = as_graph([("a", "x"), ("b", "x"), ("b", "y")], two_mode=True)
+    Halves(replace(graph, attributes={"cluster": tuple("pqrs")})).save(tmp_path / "out.graphml")
+    read = as_graph(tmp_path / "out.graphml")
+    assert read.sides.tolist() == [0, 0, 1, 1]
+    assert (read.attributes["cluster"], read.attributes["input_cluster"]) == (
+        (0, 0, 0, 1),
+        tuple("pqrs"),
+    )

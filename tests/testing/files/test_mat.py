@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
@@ -38,6 +39,10 @@ def test_the_root_counts_from_one(tmp_path):
         gc.ClusteringProblem(NAMED, 0.1, 1 / 3),
         gc.PartitionProblem(NAMED, "planted", 0.3),
         gc.PartitionProblem(gc.Graph.from_edges(("one",), [], [])),
+        gc.PartitionProblem(nx.MultiDiGraph(["ab", "ab", "bc", "cc"])),
+        gc.PartitionProblem(nx.MultiGraph(["ab", "ab", "bc", "cc"])),
+        gc.PartitionProblem([("a", "b", 2), ("b", "c", -1)], resolution=0.5),
+        gc.PartitionProblem(gc.as_graph([("a", "x"), ("b", "x"), ("b", "y")], two_mode=True)),
         gc.SubgraphProblem(NAMED, [1, 0, 3], root="b c", gamma=0.5),
         gc.SubgraphProblem(NAMED, C=PATH, root="7", gamma=0.5),
     ],

@@ -94,3 +94,15 @@ def test_outliers_stand_alone():
 def test_labels_of_the_wrong_length_are_refused():
     with pytest.raises(gc.InputError, match="3 values"):
         gc.judge(named.house(), [0, 1, 1])
+
+
+def test_the_labels_one_and_minus_one_are_two_camps():
+    verdict = gc.judge(named.two_cliques(4), [1] * 4 + [-1] * 4, seed=3)
+    assert (verdict.optimal, verdict.cluster_names, verdict.seed) == (True, ("1", "-1"), 3)
+    assert gc.judge(named.two_cliques(4), [0] * 4 + [-1] * 4).n_clusters == 5
+
+
+def test_the_bound_is_also_given_as_a_modularity_and_never_as_a_gap_if_certified():
+    verdict = gc.judge(named.karate(), "club")
+    assert "than 65.4871795 (as a modularity, 0.41979)" in verdict.explain()
+    assert verdict.better.facts()["Bound"] == "equal to the value"

@@ -91,3 +91,16 @@ def test_heavy_tails_do_not_mask_the_lymphoma_module(load):
     assert cluster.observed > 0
     scores = list(columns["values"].values())
     assert cluster.observed / len(cluster.nodes) > np.quantile(scores, 0.75)
+
+
+def test_both_directions_list_the_second_strongest_cluster_whatever_the_cap(real_data):
+    folder = real_data / "hotspots" / "northeast_breast_cancer"
+    files, options = (
+        (folder / "edges.csv", folder / "nodes.csv"),
+        {"dispersion": 1, "replicates": 0},
+    )
+    options |= {"cases": "cases", "population": "population"}
+    low = gc.scan(*files, direction="low", **options).clusters[:2]
+    for cap in (0.5, 0.4):
+        both = gc.scan(*files, direction="both", max_share=cap, **options).clusters[:2]
+        assert [set(each.nodes) for each in both] == [set(each.nodes) for each in low]

@@ -182,3 +182,35 @@ def test_subgraph_joins_a_table_by_any_names_of_the_map(tmp_path, monkeypatch, c
     assert main(["subgraph", *files, "--root", root, "--gamma", "0.3", "--json"]) == 0
     direct = gc.subgraph(WIDE.set_index("GEOID"), "deaths", root="33", gamma=0.3)
     assert set(json.loads(capsys.readouterr().out)["nodes"]) == direct.to_sets()[0]
+
+
+def test_the_notes_say_what_was_done_to_the_table_and_name_the_areas():
+    table = LONG.assign(
+        age=LONG.age.mask(LONG.index == 5), deaths=LONG.deaths.mask(LONG.area == "20")
+    )
+    notes = " ".join(gc.scan(AREAS, table, strata=["age", "sex"], **OPTIONS).notes)
+    assert "Left out 4 blank cells" in notes
+    assert "a level of its own" in notes
+    assert "no data at 1 node: '<b>Town 20'" in notes
+
+
+def test_copied_rows_are_refused_but_further_years_are_added():
+    options = {"strata": ["age", "sex"], **OPTIONS, "replicates": 0}
+    with pytest.raises(gc.InputError, match="repeats whole rows for '<b>Town 7'"):
+        gc.scan(AREAS, pd.concat([LONG, LONG[LONG.area == "07"]]), **options)
+    later = LONG.assign(deaths=LONG.deaths + (LONG.age == "old"))
+    total = gc.scan(AREAS, pd.concat([LONG, later]), **options).observed.sum()
+    assert total == LONG.deaths.sum() + later.deaths.sum()
+
+
+def test_strata_need_the_poisson_model():
+    with pytest.raises(gc.InputError, match="for the Poisson model"):
+        gc.scan(AREAS, LONG, strata="age", model="bernoulli", **OPTIONS)
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_whole_coordinates_are_points(kind):
+    xy = np.random.default_rng(0).integers(400_000, 500_000, (36, 2))
+    data = {"cases": WIDE.deaths.to_numpy(), "population": WIDE.people.to_numpy(), "replicates": 0}
+    whole, shifted = (gc.scan(points, **data) for points in (xy.astype(kind), xy + 0.5))
+    assert whole.clusters[0].nodes == shifted.clusters[0].nodes

@@ -7,6 +7,7 @@ from typing import Any
 
 from graphcert._support.errors import InputError
 from graphcert._support.extras import require_extra
+from graphcert.files.write.results import with_attributes
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.maps import WGS84, Map
 
@@ -26,14 +27,8 @@ def require_map(graph: Graph) -> Map:
 def layer_frame(graph: Graph, columns: Mapping[str, Sequence[Any]]) -> Any:
     """A GeoDataFrame indexed by node, with these columns and then the map's own."""
     shapes = require_map(graph).shapes
-    table = dict(columns)
-    # A GeoPackage ignores letter case, and keeps "fid" and "geom" for itself.
-    taken = {"node", "geometry", "fid", "geom", *map(str.casefold, table)}
-    for name, column in graph.attributes.items():
-        while name.casefold() in taken:
-            name = f"input_{name}"
-        taken.add(name.casefold())
-        table[name] = column
+    # A GeoPackage keeps "fid" and "geom" for itself.
+    table = with_attributes(graph, columns, reserved=("node", "geometry", "fid", "geom"))
     geopandas = require_extra("geopandas", "maps", "A map layer")
     frame = geopandas.GeoDataFrame({name: list(table[name]) for name in table}, geometry=shapes)
     return frame.set_axis(list(graph.nodes)).rename_axis("node")

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 import numpy as np
@@ -31,6 +31,22 @@ def plain_columns(columns: Columns) -> dict[str, list[Any]]:
 def _plain(cell: Any) -> Any:
     value = cell.item() if isinstance(cell, np.generic) else cell
     return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def with_attributes(
+    graph: Graph, columns: Columns, reserved: Iterable[str] = ()
+) -> dict[str, Sequence[Any]]:
+    """The columns, then the graph's own attributes. A name that is taken becomes input_NAME."""
+    table = dict(columns)
+    # A GeoPackage ignores letter case.
+    taken = {*reserved, *map(str.casefold, table)}
+    for key, column in graph.attributes.items():
+        name = str(key)
+        while name.casefold() in taken:
+            name = f"input_{name}"
+        taken.add(name.casefold())
+        table[name] = column
+    return table
 
 
 def polars_frame(nodes: Sequence[Hashable], columns: Columns) -> "pl.DataFrame":
@@ -74,11 +90,13 @@ def write_graphml(stream: BinaryIO, graph: Graph, columns: Columns) -> None:
     import networkx as nx
 
     names = [_xml_text(node) for node in graph.nodes]
-    # Gephi shows an attribute named "label" as the node's caption.
-    found = {"cluster" if name == "label" else name: column for name, column in columns.items()}
+    table = with_attributes(graph, columns)
+    if graph.sides is not None:
+        # NetworkX's mark, by which the file reads back as two-mode.
+        table["bipartite"] = np.maximum(graph.sides, 0).tolist()
     network = nx.DiGraph() if graph.directed else nx.Graph()
     network.add_nodes_from(names)
-    for attribute, column in plain_columns({**graph.attributes, **found}).items():
+    for attribute, column in plain_columns(table).items():
         for name, cell in zip(names, column, strict=True):
             if cell is not None:
                 value = cell if isinstance(cell, int | float) else _xml_text(cell)

@@ -17,12 +17,15 @@ def contents(result: ClusterResult, xy: Positions) -> tuple[str, list[Panel]]:
 
 
 def _cluster_panels(result: ClusterResult, xy: Positions) -> Iterator[Panel]:
-    how = " The layout draws each cluster together, so it is no evidence for them." * (xy is None)
-    how += " Negative edges are not drawn." * result.graph.is_signed
+    caption = "The graph by cluster."
+    if xy is None:
+        caption += " The layout draws each cluster together, so it is no evidence for them."
+    if result.graph.is_signed:
+        caption += " Negative edges are not drawn."
     if xy is None and result.graph.n_nodes >= CROWDED_NODES:
         yield Panel("A map of the clusters.", partial(graph, result))
     else:
-        yield Panel(f"The graph by cluster.{how}", partial(graph, result, positions=xy))
+        yield Panel(caption, partial(graph, result, positions=xy))
     yield Panel(
         "The adjacency matrix in the order of the clusters. Edges inside a cluster lie in its box.",
         partial(adjacency, result),

@@ -28,7 +28,7 @@ class Panel(NamedTuple):
 def run_panels(result: ClusterResult | SubgraphResult) -> Iterator[Panel]:
     if result.solution is not None and len(result.solution.history) > 1:
         yield Panel(
-            "The optimum of the convex program lies between the two lines at every step.",
+            "The optimum lies between the two lines at every step.",
             partial(bracket, result),
         )
 

@@ -57,11 +57,9 @@ def table(result: ScanResult) -> tuple[list[str], list[list[str]]]:
 
 
 def _where(cluster: Hotspot, unit: str) -> str:
-    separator = "; " if any("," in name for name in cluster.labels[:NAMES]) else ", "
-    more = len(cluster.labels[NAMES:])
-    return separator.join(cluster.labels[:NAMES]) + f" and {counted(more, f'more {unit}')}" * bool(
-        more
-    )
+    first, more = cluster.labels[:NAMES], len(cluster.labels[NAMES:])
+    names = ("; " if any("," in name for name in first) else ", ").join(first)
+    return f"{names} and {counted(more, f'more {unit}')}" if more else names
 
 
 def _area_panels(result: ScanResult) -> Iterator[Panel]:

@@ -12,7 +12,8 @@ from graphcert.files.paths import FilePath, naming
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_numbers
 from graphcert.graphs.graph import Graph, GraphLike
-from graphcert.problems.pairs import Constraints, Pairs, constraints_on
+from graphcert.problems.node_input import Pairs
+from graphcert.problems.pairs import Constraints, constraints_on
 from graphcert.programs import PROGRAMS, Program, load
 from graphcert.proofs.format import Proof, number, read
 from graphcert.proofs.identity import Fingerprints, stored_names

@@ -17,7 +17,7 @@ from graphcert.files.read.opening import parsing, reading
 from graphcert.graphs.graph import Graph
 from graphcert.problems.problem import Problem
 from graphcert.programs import PROGRAMS
-from graphcert.testing.answers import Answer
+from graphcert.testing.answers import SolverAnswer
 from graphcert.testing.files import sdpa
 from graphcert.testing.files.mat import Variables
 
@@ -27,7 +27,7 @@ def read_answer(
     path: FilePath,
     dual_path: FilePath | None = None,
     note: Callable[[str], object] = lambda _: None,
-) -> Answer:
+) -> SolverAnswer:
     """The arrays in one or two files. Their shapes are left for the caller to judge.
 
     Args:
@@ -38,24 +38,26 @@ def read_answer(
         return answer
     # A solution file holds both points, and any other file one.
     second = _read(problem, dual_path, "dual", note)
-    return Answer(answer.primal, second.primal if second.dual is None else second.dual)
+    return SolverAnswer(answer.primal, second.primal if second.dual is None else second.dual)
 
 
-def _read(problem: Problem, path: FilePath, name: str, note: Callable[[str], object]) -> Answer:
+def _read(
+    problem: Problem, path: FilePath, name: str, note: Callable[[str], object]
+) -> SolverAnswer:
     suffix = Path(path).suffix.lower()
     if suffix in (".mat", ".npy"):
         with naming(path):
-            return Answer(_mat_array(path, name) if suffix == ".mat" else _npy_array(path))
+            return SolverAnswer(_mat_array(path, name) if suffix == ".mat" else _npy_array(path))
     with reading(path, None) as file:
         if not file.text:
             raise InputError("An answer must be text, or a file whose name ends in .mat or .npy.")
         if sdpa.is_solution(content := file.text.encode()):
-            return Answer(*sdpa.read_solution(problem, content, note))
+            return SolverAnswer(*sdpa.read_solution(problem, content, note))
         grid = read_delimited(file.text, None, None)
         grid = grid.trimmed(lambda row: all(is_word(cell) for cell in row if cell))
         for remark in grid.notes:
             note(remark)
-        return Answer(_table(grid, problem.graph))
+        return SolverAnswer(_table(grid, problem.graph))
 
 
 def _mat_array(path: FilePath, name: str) -> Floats:

@@ -8,6 +8,7 @@ import math
 import subprocess
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -48,8 +49,9 @@ def write_problem(problem: Problem, stream: BinaryIO) -> None:
     graph, n = problem.graph, problem.graph.n_nodes
     _require_size(n)
     require_memory(40 * n * n, f"A MAT file of {n:,} nodes", "Export a part of the graph.")
-    A = graph.adjacency.toarray()
-    np.fill_diagonal(A, PROGRAMS[problem.kind].adds_self_loops)
+    A = (graph.adjacency if graph.arcs is None else graph.arcs).toarray()
+    if PROGRAMS[problem.kind].adds_self_loops:
+        np.fill_diagonal(A, 1)
     names = np.array([str(node) for node in graph.nodes], dtype=object)
     variables = {"program": problem.kind, "nodes": names, "A": A}
     variables |= support_for(problem.kind).variables(problem)
@@ -60,8 +62,10 @@ def read_problem(path: FilePath) -> Problem:
     """The problem in a file that `write_problem` wrote, or that a user wrote in the same form."""
     with naming(path):
         variables = Variables(path)
-        support = support_for(_program(variables))
-        problem = support.from_variables(_graph(variables, path), variables)
+        support = support_for(kind := _program(variables))
+        graph = _graph(variables, as_given=PROGRAMS[kind].uses_edge_weights)
+        graph = replace(graph, file=Path(path).expanduser().resolve())
+        problem = support.from_variables(graph, variables)
         # B and C follow from the other variables, and a solver may have used either.
         for name, expected in support.variables(problem).items():
             if isinstance(expected, np.ndarray) and expected.ndim == 2 and name in variables:
@@ -155,15 +159,24 @@ def _program(variables: Variables) -> str:
     )
 
 
-def _graph(variables: Variables, path: FilePath) -> Graph:
+def _graph(variables: Variables, as_given: bool) -> Graph:
+    """The graph of A. If `as_given`, it keeps A's directions, signs and diagonal."""
     A = variables.matrix("A")
-    if not (np.array_equal(A, A.T) and np.isfinite(A).all() and (A >= 0).all()):
-        raise InputError("Its A must be square and symmetric, with finite entries of at least 0.")
+    if A.shape != A.T.shape or not np.isfinite(A).all():
+        raise InputError("Its A must be square, with finite entries.")
     names = tuple(variables.texts("nodes")) if "nodes" in variables else range(len(A))
     if len(names) != len(A):
         raise InputError(f"It names {len(names):,} nodes, but its A has {len(A):,} rows.")
-    np.fill_diagonal(A, 0)
-    return Graph(sparse.csr_array(A), names, file=Path(path).expanduser().resolve())
+    directed = not np.array_equal(A, A.T)
+    if not as_given:
+        if directed or (A < 0).any():
+            raise InputError("Its A must be symmetric, with entries of at least 0.")
+        np.fill_diagonal(A, 0)
+    # An undirected self-loop stands in A with twice its weight.
+    edges = sparse.coo_array(A if directed else np.triu(A) - np.diag(A.diagonal() / 2))
+    return Graph.from_edges(
+        names, edges.row, edges.col, edges.data, directed=directed, multigraph=True
+    )
 
 
 def _require_size(n: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from graphcert._support.arrays import Ints, frozen
-from graphcert._support.errors import TooLargeError
+from graphcert._support.errors import InputError, TooLargeError
 from graphcert.graph_input import as_graph
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.problems.partition import Model, PartitionProblem
@@ -42,13 +42,15 @@ class Tightening(OnGraph):
 
     @classmethod
     def of(cls, graph: GraphLike, model: Model = "modularity", resolution: Any = None) -> Self:
-        """The model and the resolution are those of `PartitionProblem`, with the same defaults."""
+        """The model is "modularity" or "planted", with the resolutions of `PartitionProblem`."""
+        if model not in ("modularity", "planted"):
+            raise InputError(f"The model here is 'modularity' or 'planted', not {model!r}.")
         graph = numbered(as_graph(graph))
         if resolution is None:
             density = mpq(2 * graph.n_edges, graph.n_nodes**2)
             resolution = density if model == "planted" and density else 1
         case = cls(graph, model, rational(resolution, "The resolution"))
-        # Posing the problem validates both.
+        # Posing the problem validates the resolution.
         return cls(graph, case.problem.model, case.resolution)
 
     @cached_property

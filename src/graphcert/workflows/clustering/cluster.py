@@ -16,7 +16,8 @@ from graphcert.graphs.align import OUTLIER, NodeValues
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.node_order import NodeOrder
 from graphcert.problems.models import valid_model
-from graphcert.problems.pairs import Pairs, constraints_on, known_labels, partial_labels
+from graphcert.problems.node_input import Pairs, known_labels, partial_labels
+from graphcert.problems.pairs import constraints_on
 from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.solvers.driver import Callback
 from graphcert.solvers.leiden.levels import SIZE

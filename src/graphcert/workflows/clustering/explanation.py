@@ -51,6 +51,8 @@ def facts(result: "ClusterResult") -> dict[str, str]:
         shown |= {"Bound": _bound(result), "Gap": percent(result.gap)}
     if result.status == "bounded" and result.gap_at_stake is not None:
         shown["Gap at stake"] = percent(result.gap_at_stake)
+    elif result.status == "bounded" and not _gap_is_a_share_of_the_objective(result):
+        shown["Gap"] += " of what the labels save over having no clusters"
     return shown
 
 
@@ -115,10 +117,22 @@ def _claim(result: "ClusterResult") -> str:
         rivals += " that meets the constraints"
     if result.certified:
         return f"Proved: no {rivals} has a {better} {result.objective}."
+    bound = _bound(result)
+    if result.scaled_bound is not None:
+        bound += f" (as a modularity, {at_least(result.scaled_bound, 6)})"
+    distance = at_least(abs(result.bound - result.value), 3)
+    if _gap_is_a_share_of_the_objective(result):
+        distance = percent(result.gap)
     return (
-        f"Proved: no {rivals} has a {result.objective} {better} than {_bound(result)}, "
-        f"so these labels are within {percent(result.gap)} of the best."
+        f"Proved: no {rivals} has a {result.objective} {better} than {bound}, "
+        f"so these labels are within {distance} of the best."
     )
+
+
+def _gap_is_a_share_of_the_objective(result: "ClusterResult") -> bool:
+    """It is not for a score near or below 0, nor for a cost near that of having no clusters."""
+    lower, upper = sorted((result.value, result.bound))
+    return lower >= 0 and result.problem.gap_scale(lower, upper) == upper
 
 
 def _left_open(result: "ClusterResult") -> str:

@@ -11,10 +11,11 @@ from graphcert._support.errors import InputError
 from graphcert._support.interrupts import Interrupted, finished
 from graphcert._support.text import counted, quoted
 from graphcert.graph_input import as_graph
-from graphcert.graphs.align import OUTLIER, NodeValues, cluster_names, node_labels
+from graphcert.graphs.align import OUTLIER, NodeValues, cluster_names, is_label_one, node_labels
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.problems.models import valid_model
-from graphcert.problems.pairs import Constraints, Pairs, constraints_on
+from graphcert.problems.node_input import Pairs
+from graphcert.problems.pairs import Constraints, constraints_on
 from graphcert.problems.partition import Model, PartitionProblem
 from graphcert.problems.points import Clusters, by_falling_size
 from graphcert.solvers.driver import Callback
@@ -99,7 +100,8 @@ def judge(
 
     Args:
         labels: A label for each node, by position or by name; or sets of nodes; or an igraph
-            clustering. A node labelled −1 is a cluster of its own.
+            clustering. A node labelled −1 is a cluster of its own, unless all the others are
+            labelled 1.
         bound: If False, only look for better labels. The other arguments are `cluster`'s.
     """
     model, resolution = with_threshold(model, resolution, threshold)
@@ -115,6 +117,8 @@ def judge(
     request.check_solver("partition")
     graph = as_graph(graph)
     numbers = node_labels(graph, labels)
+    if OUTLIER in numbers and is_label_one(cluster_names(graph, labels, numbers)):
+        numbers = numbers + 1
     alone = int((numbers == OUTLIER).sum())
     notes = graph.notes
     if alone:

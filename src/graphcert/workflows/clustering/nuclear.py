@@ -18,6 +18,7 @@ from graphcert.graphs.node_order import NodeOrder
 from graphcert.problems.clustering import BestClusteringProblem, ClusteringProblem
 from graphcert.problems.goal import Goal
 from graphcert.problems.pair_weights import marked_by, pair_weights_on
+from graphcert.problems.partition import PartitionProblem
 from graphcert.problems.points import Clusters, reordered
 from graphcert.problems.solution import Solution
 from graphcert.solvers.driver import solution_from_certificate
@@ -26,6 +27,7 @@ from graphcert.solvers.presolve.guess_and_fit import CLOSED_FORM_NODES
 from graphcert.solvers.presolve.labels import (
     with_count,
 )
+from graphcert.solvers.selection.preferences import check_count
 from graphcert.workflows.clustering.answer import TIME_RAN_OUT, Answer
 from graphcert.workflows.clustering.dense_nuclear import DenseRun
 from graphcert.workflows.clustering.large_nuclear import LargeRun
@@ -43,8 +45,9 @@ def cluster_nuclear(graph: Graph, request: Request) -> ClusterResult:
         )
     request.check_solver("clustering")
     given, graph = graph, graph.unweighted()
-    if request.n_clusters is not None and request.n_clusters > graph.n_nodes:
-        raise InputError(f"n_clusters must be a whole number from 1 to {graph.n_nodes}.")
+    if request.n_clusters is not None:
+        # Components can be left out as outliers, so their number sets no limit here.
+        check_count(request.n_clusters, 1, PartitionProblem(graph).under(request.constraints))
     W = pair_weights_on(graph, request.pair_weights, request.unobserved)
     # The prices c_A and c_Ac are chosen later.
     unpriced = ClusteringProblem.like(

@@ -99,6 +99,7 @@ class ScanResult(Result):
         labels, population: For each row of the graph.
         observed, expected: Likewise; NaN where there is no data.
         weights: The inclusion weight of each row; `inclusion` has them by name.
+        notes: The rules that were applied to the graph and its tables, and how the run ended.
     """
 
     graph: Graph
@@ -178,8 +179,8 @@ class ScanResult(Result):
         if self.p_value is None:
             return "No replicates were drawn, so nothing is tested: the clusters may be chance."
         if count:
-            found = "at least " * self.has_more_clusters + counted(count, "significant cluster")
-            return f"At {level} the map has {found}."
+            at_least = "at least " if self.has_more_clusters else ""
+            return f"At {level} the map has {at_least}{counted(count, 'significant cluster')}."
         if (self.replicates + 1) * LEVEL < 1:
             return f"There are too few replicates to find a cluster at {level}."
         return f"At {level} there is no evidence of a cluster."
@@ -226,7 +227,7 @@ class ScanResult(Result):
             text += f", as the risk differs by about {self.variation.tau:.0%} from node to node"
         return (
             f"{text}. The p-value allows for that. The classical p-value does not, and can be "
-            "small on a map with no cluster; --dispersion 1 lists what that test finds."
+            "small on a map with no cluster; a dispersion of 1 lists what that test finds."
         )
 
     def groups(self) -> Sequence[Group]:
@@ -236,7 +237,7 @@ class ScanResult(Result):
         ]
 
     def _title(self, rank: int, cluster: Hotspot) -> str:
-        remarks = [cluster.direction] * (self.direction == "both")
+        remarks = [cluster.direction] if self.direction == "both" else []
         if cluster.labels[0] != str(cluster.nodes[0]):
             remarks.append(_place(cluster))
         return f"Cluster {rank} ({', '.join(remarks)})" if remarks else f"Cluster {rank}"
@@ -296,7 +297,7 @@ class ScanResult(Result):
             "clusters": [cluster.to_dict() for cluster in self.clusters],
             "inclusion": dict(self.inclusion),
             "null_statistics": self.null_statistics.tolist(),
-            "notes": list(dict.fromkeys((*self.graph.notes, *self.notes))),
+            "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
@@ -306,6 +307,13 @@ class ScanResult(Result):
 
 def _place(cluster: Hotspot) -> str:
     return f"around {cluster.labels[0]}" if cluster.nodes[1:] else cluster.labels[0]
+
+
+def significance(cluster: Hotspot) -> str:
+    """The cluster's test in a few words, for a legend."""
+    if cluster.p_value is None:
+        return "not tested"
+    return f"p = {p_text(cluster.p_value)}" + ("" if cluster.is_significant else ", may be chance")
 
 
 def p_text(p: float | None) -> str:

@@ -8,25 +8,30 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from graphcert._support.arrays import Floats, Ints, frozen
+from graphcert._support.blas import one_blas_thread
 from graphcert._support.deadline import Deadline
+from graphcert._support.errors import InputError
 from graphcert._support.interrupts import finished
 from graphcert._support.parallel import CountCallback
 from graphcert._support.validation import valid_seed, whole
 from graphcert.graphs.align import NodeValues
 from graphcert.graphs.graph import Graph, GraphLike
-from graphcert.scan_statistic.detection import Detection, Findings, Search
+from graphcert.graphs.places import places_apart_from
+from graphcert.graphs.reader_names import reader_names
+from graphcert.scan_statistic.detection import Detection, Detections, Search
 from graphcert.scan_statistic.dispersion import can_be_overdispersed
 from graphcert.scan_statistic.inference import null_statistics, p_value
 from graphcert.scan_statistic.inputs import Data, read_data
 from graphcert.scan_statistic.models import NullModel
 from graphcert.scan_statistic.preparation import prepare
 from graphcert.workflows.scan.result import LEVEL, Hotspot, ScanResult, Variation
-from graphcert.workflows.scan.tables import places, read_inputs, reader_names
+from graphcert.workflows.scan.tables import read_inputs
 
 if TYPE_CHECKING:
     from graphcert.scan_statistic.certificate import Certificate
 
 
+@one_blas_thread
 def scan(
     graph: GraphLike,
     table: Any = None,
@@ -90,6 +95,8 @@ def scan(
     deadline, seed = Deadline(time_limit), valid_seed(seed)
     replicates = whole(replicates, "The number of replicates", least=0)
     max_clusters = whole(max_clusters, "max_clusters", least=1)
+    if strata and model not in (None, "poisson"):
+        raise InputError(f"Strata give expected counts for the Poisson model, not for {model!r}.")
     columns = {"cases": cases, "population": population, "expected": expected}
     columns |= {"controls": controls, "values": values, "variance": variance}
     inputs = read_inputs(graph, columns, table, population_table, node, strata, labels)
@@ -99,7 +106,7 @@ def scan(
         data.graph,
         data.model,
         population=data.sizes,
-        points=places(data.graph, data.observed),
+        points=places_apart_from(data.graph, data.observed),
         direction=direction,
         dispersion=dispersion,
         max_share=max_share,
@@ -108,9 +115,9 @@ def scan(
     )
     # One more than is listed tells whether the list is complete.
     searching = deadline.share(0.5)
-    found = search.findings(max_clusters + bool(replicates), searching)
+    found = search.detections(max_clusters + 1 if replicates else max_clusters, searching)
     clusters = [search.with_peaks(each, max_clusters, searching) for each in found.clusters]
-    found = Findings(clusters, found.dispersion, searching.cut_short)
+    found = Detections(clusters, found.dispersion, searching.cut_short)
     summary = _Summary(data, search, rows, names, found, max_clusters, replicates, deadline)
     return finished(
         lambda: null_statistics(
@@ -136,7 +143,7 @@ class _Summary:
     search: Search
     rows: Ints
     names: tuple[str, ...]
-    found: Findings
+    found: Detections
     max_clusters: int
     replicates: int
     deadline: Deadline
@@ -156,7 +163,7 @@ class _Summary:
         weights = np.max([each.outline.inclusion for each in listed], axis=0)
         rest = [p_value(each.statistic, null) for each in self.found.clusters[len(listed) :]]
         more = any(p is not None and p <= LEVEL for p in rest)
-        notes = list(self.data.notes)
+        notes = [*self.data.graph.notes, *self.data.notes]
         if more:
             notes.append(
                 f"The list stops at {len(listed)}, but more clusters are significant. "
@@ -178,7 +185,7 @@ class _Summary:
             clusters=tuple(self._hotspot(each, null) for each in listed),
             has_more_clusters=more,
             null_statistics=frozen(null),
-            observed=frozen(self.data.observed + 0 * self._expected),
+            observed=frozen(np.where(np.isnan(self._expected), np.nan, self.data.observed)),
             expected=self._expected,
             population=self.data.population,
             weights=frozen(weights[np.argsort(self.rows)]),

@@ -1,7 +1,7 @@
 """From a map and its tables to a column of numbers for each of the scan's arguments."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,18 +10,22 @@ import numpy as np
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed
-from graphcert._support.values import is_blank, is_instance
+from graphcert._support.values import is_instance
 from graphcert.graph_input import as_graph
-from graphcert.graphs.align import NodeValues, node_values
+from graphcert.graphs.align import NodeValues
 from graphcert.graphs.columns import named_ends, word
 from graphcert.graphs.graph import Graph, GraphLike
 from graphcert.graphs.joins import FrameTable, Table, has_column, joined
-from graphcert.graphs.maps import Map, as_text, coordinate_columns, one_row_for_each_shape
-from graphcert.graphs.places import attribute_places
-from graphcert.scan_statistic.strata import Records, require_parts, standardised, totals
+from graphcert.graphs.maps import coordinate_columns, one_row_for_each_shape
+from graphcert.graphs.reader_names import name_columns
+from graphcert.scan_statistic.strata import (
+    Records,
+    refuse_copied_rows,
+    require_parts,
+    standardised,
+    totals,
+)
 
-# The headings of a column of names for readers, in order of preference.
-_NAMES = ("name", "namelsad", "areaname", "countyname", "county", "district", "municipality")
 # The column that joins the two halves of a GeoDataFrame with several rows for each area.
 _AREA = "graphcert area"
 
@@ -51,7 +55,7 @@ def read_inputs(
         # A long table that was merged with its map.
         source, table = one_row_for_each_shape(source, named, _AREA)
         node = _AREA
-    graph = _as_graph(source, named)
+    graph = _as_graph(source, list(given.values()), named)
     if table is None and population_table is None and strata is None:
         return Inputs(graph, given)
     if not all(isinstance(column, str) for column in given.values()):
@@ -71,11 +75,18 @@ def read_inputs(
                 _refuse_repeats(graph, home[1])
             elif what != "cases":
                 require_parts(records[what], what)
+    if strata and first is second and set(records) == {"cases", "population"}:
+        refuse_copied_rows(records["cases"], records["population"], graph)
     return _summed(graph, given, records, strata, absent_is_zero=first is not second)
 
 
-def _as_graph(source: GraphLike, named: Sequence[str]) -> Graph:
-    """A data frame with coordinates and the columns that were named is a map of points."""
+def _as_graph(source: GraphLike, columns: Sequence[NodeValues], named: Sequence[str]) -> Graph:
+    """The graph, where the data may show that a table or an array is a map of points."""
+    if isinstance(source, np.ndarray) and source.shape[1:] == (2,) and source.dtype.kind in "iuf":
+        # Whole coordinates look like edges, but those would have another number of nodes.
+        lengths = {len(column) for column in columns if np.ndim(column) == 1}
+        if lengths == {len(source)} != {len(np.unique(source))} and len(source) > 2:
+            return as_graph(source, coordinates=(1, 2))
     is_frame = any(is_instance(source, library, "DataFrame") for library in ("pandas", "polars"))
     if is_frame and named and not is_instance(source, "geopandas", "GeoDataFrame"):
         headings = list(source.columns)
@@ -105,10 +116,9 @@ class _Join:
         attributes = dict(graph.attributes)
         # These may name and place the nodes in pictures.
         axes = coordinate_columns(table.columns) or ()
+        wanted = (*axes, *name_columns(table.columns))
         for heading in table.columns:
-            if heading in (*axes, *name_columns(table.columns)) or word(heading) == word(
-                self._labels
-            ):
+            if heading in wanted or word(heading) == word(self._labels):
                 cells = table.numbers(heading).tolist() if heading in axes else table.text(heading)
                 by_row = dict(zip(rows.tolist(), cells, strict=True))
                 attributes.setdefault(heading, tuple(map(by_row.get, range(graph.n_nodes))))
@@ -158,35 +168,3 @@ def _summed(
 
 def _noted(graph: Graph, *notes: str) -> Graph:
     return replace(graph, notes=(*graph.notes, *notes))
-
-
-def places(graph: Graph, observed: Floats) -> Floats | None:
-    """The coordinates from which circles are drawn, if the graph has any."""
-    if isinstance(graph, Map):
-        return graph.centres
-    xy = attribute_places(graph)
-    # An attribute y may be what is scanned, and candidates must not depend on that.
-    if xy is None or (np.isnan(xy) | (xy == observed[:, None])).all(axis=0).any():
-        return None
-    return xy
-
-
-def name_columns(headings: Iterable[str]) -> list[str]:
-    """The columns whose headings say that they hold names for readers, the likeliest first."""
-    words = {word(heading).rstrip("0123456789"): heading for heading in reversed(list(headings))}
-    return [words[name] for name in _NAMES if name in words]
-
-
-def reader_names(graph: Graph, labels: NodeValues) -> tuple[str, ...]:
-    """A name for each node: from `labels`, or an attribute such as "name", or else its own."""
-    if labels is None:
-        columns = (graph.attributes[heading] for heading in name_columns(graph.attributes))
-        labels = next((cells for cells in columns if any(map(_is_words, cells))), None)
-    if labels is None:
-        return tuple(map(str, graph.nodes))
-    pairs = zip(node_values(graph, labels, "labels", None).tolist(), graph.nodes, strict=True)
-    return tuple(str(node) if is_blank(cell) else as_text(cell) for cell, node in pairs)
-
-
-def _is_words(cell: object) -> bool:
-    return isinstance(cell, str) and not cell.isdecimal()
