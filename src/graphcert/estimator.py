@@ -103,8 +103,8 @@ class GraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             seed=int(seed),
             time_limit=self.time_limit,
         )
-        self.labels_ = np.array([self.result_.labels[i] for i in range(matrix.shape[0])])
-        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.labels_ = self.result_.clusters.labels.copy()
+        self.n_clusters_ = self.result_.n_clusters
         self.status_ = self.result_.status
         return self
 

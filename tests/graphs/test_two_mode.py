@@ -80,3 +80,22 @@ def test_a_command_says_what_it_read(text, line, path, capsys):
     path.write_text(text)
     Reading().graph(path)
     assert capsys.readouterr().err == f"Read {path} as {line}.\n"
+
+
+@pytest.mark.parametrize(("edge", "cause"), [((0, 1), "joins 0, 1"), ((0, "new"), "'new' has no")])
+def test_marks_that_do_not_fit_the_edges_get_a_note(edge, cause):
+    network = nx.complete_bipartite_graph(2, 3)
+    network.add_edge(*edge)
+    graph = as_graph(network)
+    assert graph.sides is None
+    assert cause in graph.notes[0]
+    assert as_graph(nx.projected_graph(nx.complete_bipartite_graph(2, 3), [0, 1])).notes == ()
+
+
+def test_a_frame_of_measurements_is_no_list_of_edges():
+    frame = pd.DataFrame(np.random.default_rng(0).random((20, 12)), columns=list("abcdefghijkl"))
+    with pytest.raises(InputError, match="give two_mode=True"):
+        as_graph(frame)
+    with pytest.raises(InputError, match="'c', 'e' hold fractions"):
+        as_graph(frame[["c", "e"]])
+    assert as_graph(frame, two_mode=True).n_nodes == 32

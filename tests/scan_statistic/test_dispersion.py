@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
@@ -104,3 +105,13 @@ def test_a_region_that_holds_all_cases_shows_its_own_dispersion():
     result = gc.scan(MAP, cases=cases, population=PEOPLE, replicates=99)
     assert (sorted(result.clusters[0].nodes), result.p_value) == (list(range(27)), 0.01)
     assert result.dispersion < 1.5
+
+
+def test_large_hubs_do_not_lift_a_low_cluster_above_the_maps_rate():
+    network, generator = nx.barabasi_albert_graph(60, 2, seed=112), np.random.default_rng(112)
+    people = np.ceil(generator.lognormal(11, 2.5, 60)).astype(int)
+    high = np.isin(np.arange(60), list(nx.bfs_tree(network, 19))[:21])
+    cases = generator.binomial(people, np.where(high, 0.5, 0.01))
+    options = {"direction": "low", "max_nodes": 20, "max_share": 0.9, "replicates": 0}
+    result = gc.scan(network, cases=cases, population=people, **options)
+    assert all(each.relative_risk < 0.5 for each in result.clusters)

@@ -97,6 +97,8 @@ def named_ends(names: Sequence[Any]) -> tuple[int, int] | None:
     for source, target in _ENDS:
         # V1 and V2 are no ends where the series goes on, as over a matrix that R wrote.
         serial = target.endswith("2") and f"{target[:-1]}3" in words
+        # Nor are i and j within a run of the alphabet.
+        serial = serial or (len(source) == 1 and {chr(ord(source) - k) for k in (1, 2)} <= {*words})
         if source in words and target in words and not serial:
             return words.index(source), words.index(target)
     return None

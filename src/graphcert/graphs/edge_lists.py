@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
-from graphcert._support.text import quoted
+from graphcert._support.text import listed, quoted
 from graphcert._support.values import as_numbers, is_blank, is_instance
 from graphcert.graphs.columns import (
     WIDEST_BARE_EDGES,
@@ -130,6 +130,13 @@ def from_frame(
             return graph.with_unit_weights() if weight is False else graph
     s, t, w, notes = edge_columns(names, lambda k: series[k].to_list(), source, target, weight)
     distinct, codes = (_pandas_codes if pandas else polars_codes)(series[s], series[t])
+    is_guess = source is None and named_ends(names) is None
+    if is_guess and any(isinstance(name, float) and name % 1 for name in distinct):
+        raise InputError(
+            f"The columns {listed([names[s], names[t]])} hold fractions, which are unlikely names "
+            "of nodes. If they are, give source= and target=. If they are the places of points, "
+            "give coordinates=."
+        )
     weights = None if w is None else as_numbers(series[w].to_numpy(), "the edge weights")
     if len(set(map(str, distinct))) < len(distinct):
         raise InputError(

@@ -138,7 +138,8 @@ def _refuse_asymmetry(adjacency: Sparse, names: Sequence[Hashable]) -> None:
             f"The matrix is not symmetric: entry {_entry(names, i, j)} is {adjacency[i, j]:.9g} "
             f"but {_entry(names, j, i)} is {adjacency[j, i]:.9g}. To take its entries as directed "
             "edges, use --directed or as_graph(matrix, directed=True); to ignore their directions, "
-            "--undirected or directed=False."
+            "--undirected or directed=False. If its rows and columns are nodes of two kinds, use "
+            "--two-mode or two_mode=True."
         )
 
 

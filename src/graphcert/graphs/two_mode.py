@@ -86,14 +86,27 @@ def with_sides(graph: Graph, second: ArrayLike) -> Graph:
 
 
 def with_marked_sides(graph: Graph) -> Graph:
-    """Record the sides that NetworkX's attribute "bipartite" or igraph's "type" marks."""
-    for key in ("bipartite", "type"):
-        marks = graph.attributes.get(key, [None])
-        if all(mark in (0, 1) for mark in marks) and graph.n_edges:
-            sides, (i, j, _) = np.array(marks, np.int8), graph.edges_as_given()
-            if (sides[i] != sides[j]).all():
-                return replace(graph, sides=sides)
-    return graph
+    """Record the sides that NetworkX's attribute "bipartite" or igraph's "type" marks.
+
+    Marks that show two sides but do not fit the edges get a note.
+    """
+    notes = []
+    for key in ("bipartite", "type") if graph.n_edges else ():
+        marks = graph.attributes.get(key, ())
+        if not all(mark in (0, 1, None) for mark in marks) or not {0, 1} <= set(marks):
+            continue
+        sides = np.array([-1 if mark is None else mark for mark in marks], np.int8)
+        i, j, _ = graph.edges_as_given()
+        if (sides < 0).any():
+            cause = f"{quoted(graph.nodes[int(sides.argmin())])} has no such mark"
+        elif (within := np.flatnonzero(sides[i] == sides[j])).size:
+            ends = [graph.nodes[end[within[0]]] for end in (i, j)]
+            cause = f"an edge joins {listed(ends)} on one side"
+        else:
+            return replace(graph, sides=sides)
+        if key == "bipartite":
+            notes.append(f"The graph is taken as one-mode despite its attribute {key!r}: {cause}.")
+    return graph.noted(*notes)
 
 
 def _name_two_kinds(first: Any, second: Any) -> bool:

@@ -70,7 +70,9 @@ def _write(
     """Write on a disc of `radius` points. A name that overflows it gets a white rim."""
     room = int(2 * radius / (LETTER * BESIDE))
     lines = textwrap.wrap(style.shortened(name.replace("_", "_ "), 26), max(room, 14))
-    lines = [line.replace("_ ", "_") for line in lines] + [f"{size:,} nodes"] * (room > 11)
+    lines = [line.replace("_ ", "_") for line in lines]
+    if room > 11:
+        lines.append(counted(size, "node"))
     fits = max(map(len, lines), default=0) <= room
     dark = fits and np.dot(to_rgb(colour), style.LUMA) < 0.5
     rim = [] if fits else [withStroke(linewidth=1.8, foreground="white")]

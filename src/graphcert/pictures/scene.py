@@ -64,7 +64,7 @@ class Scene:
         chosen = where[self.view.rows]
         if "c" in looks:
             looks["c"] = looks["c"][self.view.rows][chosen]
-        rim = min(np.sqrt(self.size) / 14, 0.9) * (self.size > 6)
+        rim = min(np.sqrt(self.size) / 14, 0.9) if self.size > 6 else 0
         looks = {"edgecolors": "white", "linewidths": rim, "zorder": 2} | looks
         x, y = self.view.xy[chosen].T
         dots = self.ax.scatter(x, y, s=scale * self.size, clip_on=False, **looks)

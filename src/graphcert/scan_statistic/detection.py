@@ -189,11 +189,8 @@ class Search:
                 found = self._outline(model, barred)
             else:
                 value = classic if dispersion.is_classical else dispersed
-                weighted = [x if sparse else (guide or dispersion).deflated(x) for x in models]
-                drawn = [(x, self._outline_of_evidence(x, barred, value)) for x in weighted]
-                side, found = max(drawn, key=lambda pair: pair[0].set_llr(pair[1].members))
-                model = replace(model, sign=side.sign)
-                found = completed(model, self.candidates, found, barred)
+                weighting = classical(model) if sparse else guide or dispersion
+                model, found = self._strongest(models, weighting, barred, value)
             whole = replace(self.model, sign=model.sign)
             if is_later and whole.set_llr(found.members) < LEAST_LLR:
                 return
@@ -243,9 +240,21 @@ class Search:
         if self.phi is not None or not is_sparse(side.model):
             return value
         affected = affected_nodes(side.model, dispersion)
-        return float(
-            either(np.array([value, replace(side, model=affected).value(classical(affected))]))
-        )
+        by_place = replace(side, model=affected).value(classical(affected))
+        return float(either(np.array([value, by_place])))
+
+    def _strongest(
+        self, models: list[NullModel], dispersion: Dispersion, barred: Bools, value: float
+    ) -> tuple[NullModel, Outline]:
+        """The direction whose outline is the strongest under this dispersion, and that outline."""
+        deflated = [dispersion.deflated(model) for model in models]
+        outlines = [self._outline_of_evidence(model, barred, value) for model in deflated]
+        ratios = [x.set_llr(found.members) for x, found in zip(deflated, outlines, strict=True)]
+        model, found = models[best := int(np.argmax(ratios))], outlines[best]
+        if model.set_llr(found.members) == 0:
+            # Once deflated, large nodes of the opposite kind weighed too little to be kept out.
+            found = self._outline(model, barred)
+        return model, completed(model, self.candidates, found, barred)
 
     def _outline_of_evidence(self, model: NullModel, barred: Bools, value: float) -> Outline:
         """The likeliest outline among those that hold a fair share of the statistic's evidence.

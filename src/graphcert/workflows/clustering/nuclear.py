@@ -24,9 +24,7 @@ from graphcert.problems.solution import Solution
 from graphcert.solvers.driver import solution_from_certificate
 from graphcert.solvers.presolve.exact import exact_proof
 from graphcert.solvers.presolve.guess_and_fit import CLOSED_FORM_NODES
-from graphcert.solvers.presolve.labels import (
-    with_count,
-)
+from graphcert.solvers.presolve.labels import with_count
 from graphcert.solvers.selection.preferences import check_count
 from graphcert.workflows.clustering.answer import TIME_RAN_OUT, Answer
 from graphcert.workflows.clustering.dense_nuclear import DenseRun
