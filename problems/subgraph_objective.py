@@ -15,6 +15,7 @@ from graphcert.problems.points import require_matrix_memory
 LARGEST_ENTRY = 1e140
 # The side of a square that stays in the cache together with its mirror image.
 TILE = 256
+# The relative difference between C_ij and C_ji that is taken for rounding.
 ASYMMETRY = 1e-9
 _ASYMMETRIC = "C must be symmetric; (C + Cᵀ)/2 gives the same objective."
 

@@ -176,3 +176,8 @@ def test_a_solution_under_added_constraints_has_an_adjacency_matrix_but_no_spect
     assert image(gc.pictures.adjacency(solution, ax=ax)).trace() == 3
     with pytest.raises(gc.InputError, match="added constraints"):
         gc.pictures.spectrum(solution)
+
+
+def test_the_names_in_a_scan_are_not_drawn_as_clusters(ax):
+    result = gc.scan(named.path(6), values=[0, 1, 9, 8, 1, 0], replicates=0)
+    assert not gc.pictures.adjacency(result, ax=ax).patches

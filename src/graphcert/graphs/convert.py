@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphcert._support.errors import InputError
 from graphcert._support.values import is_instance
-from graphcert.graphs import annotated, edge_lists, networks
+from graphcert.graphs import annotated, edge_lists, frames, networks
 from graphcert.graphs.columns import Column, Weight, edge_columns
 from graphcert.graphs.counting import Counting
 from graphcert.graphs.graph import Graph, GraphLike
@@ -53,7 +53,7 @@ def from_object(
     if is_instance(graph, "libpysal.weights", "W") or is_instance(graph, "libpysal.graph", "Graph"):
         return networks.from_libpysal(graph, weight, counting)
     if is_instance(graph, "pandas", "DataFrame") or is_instance(graph, "polars", "DataFrame"):
-        return edge_lists.from_frame(graph, source, target, weight, counting, two_mode)
+        return frames.from_frame(graph, source, target, weight, counting, two_mode)
     if isinstance(graph, Mapping):
         if source is None and not {"source", "target"} <= graph.keys():
             return edge_lists.from_mapping(graph, weight, counting)

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcert._support.arrays import Floats, Ints
 from graphcert._support.errors import InputError
-from graphcert._support.text import listed, quoted
+from graphcert._support.text import counted, listed, quoted
 from graphcert._support.values import as_numbers, is_blank
 from graphcert.graphs.columns import Column, find_column, word
 from graphcert.graphs.graph import Graph
@@ -138,7 +138,8 @@ def _with_new_nodes(
     graph: Graph, heading: str, cells: list[str | None], own: dict[str, int]
 ) -> tuple[Graph, Ints]:
     if None in cells:
-        raise InputError(f"The column {quoted(heading)} names no node in {cells.count(None)} rows.")
+        blank = counted(cells.count(None), "row")
+        raise InputError(f"The column {quoted(heading)} names no node in {blank}.")
     used = set(cells)
     unused = {_loosely(name): name for name in own if name not in used}
     new = [name for name in dict.fromkeys(cells) if name is not None and name not in own]

@@ -11,6 +11,7 @@ from graphcert.graphs.graph import Graph
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
 from graphcert.workflows.result import Result
+from graphcert.workflows.scan.result import ScanResult
 
 Kind = TypeVar("Kind")
 
@@ -33,7 +34,8 @@ def labels_of(source: Any, graph: Graph, labels: NodeValues = None) -> Ints | No
     for name in ("clusters", "primal"):
         if isinstance(held := getattr(source, name, None), Clusters):
             return held.labels
-    own = getattr(source, "labels", None)
+    # A scan's `labels` are its nodes' names, and no clusters.
+    own = None if isinstance(source, ScanResult) else getattr(source, "labels", None)
     return None if own is None else node_labels(graph, own)
 
 

@@ -79,6 +79,7 @@ def read_data(
     graph = with_named_nodes(graph, *given.values())
     numbers = {what: node_numbers(graph, given[what], what, np.nan) for what in given}
     table = _Table(graph, numbers)
+    table.refuse_totals()
     table.clear_blanks()
     values = numbers.get("values")
     if "bernoulli" in fitting and values is not None and np.isin(values, (0, 1)).all():
@@ -102,6 +103,23 @@ class _Table:
     columns: dict[str, Floats]
     notes: list[str] = field(default_factory=list)
     blank: Bools = field(init=False)
+
+    def refuse_totals(self) -> None:
+        """Refuse a row of totals, which would be scanned as an island that holds half of all."""
+        if "cases" not in self.columns or len(self.columns) < 2 or self.graph.n_edges < 2:
+            return
+        halves = [
+            np.isclose(2 * x, np.nansum(x), rtol=1e-9, atol=0) & (x > 0)
+            for x in self.columns.values()
+        ]
+        is_total = np.all(halves, axis=0)
+        for i in np.flatnonzero(self.graph.degrees == 0).tolist():
+            is_total[i] |= str(self.graph.nodes[i]).casefold() in ("total", "totals", "grand total")
+        self._refuse(
+            is_total & (self.graph.degrees == 0),
+            "a row of totals stands",
+            "It would count every case twice, so drop it.",
+        )
 
     def clear_blanks(self) -> None:
         """Check every cell, and turn each row that has a blank into zeros."""

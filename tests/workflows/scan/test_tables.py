@@ -214,3 +214,11 @@ def test_whole_coordinates_are_points(kind):
     data = {"cases": WIDE.deaths.to_numpy(), "population": WIDE.people.to_numpy(), "replicates": 0}
     whole, shifted = (gc.scan(points, **data) for points in (xy.astype(kind), xy + 0.5))
     assert whole.clusters[0].nodes == shifted.clusters[0].nodes
+
+
+@pytest.mark.parametrize(("name", "suppressed"), [("Whole state", 0), ("Total", 3)])
+def test_a_row_of_totals_is_not_scanned_as_an_island(name, suppressed):
+    totals = LONG.groupby(["age", "sex"], as_index=False)[["deaths", "people"]].sum()
+    table = pd.concat([LONG, totals.assign(area=name, deaths=totals.deaths + suppressed)])
+    with pytest.raises(gc.InputError, match=f"a row of totals stands at 1 node: '{name}'"):
+        gc.scan(AREAS, table, strata=["age", "sex"], **OPTIONS)

@@ -18,7 +18,7 @@ from graphcert.files.read.opening import File
 from graphcert.files.read.options import Options
 from graphcert.files.read.words import misshapen
 from graphcert.graphs.columns import Weight
-from graphcert.graphs.edge_lists import polars_codes
+from graphcert.graphs.frames import polars_codes
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.two_mode import from_columns
 
