@@ -18,6 +18,9 @@ from objectives import exact_matrix
 from proofs.proof_tools import NO_CLAIM, changed, failure
 
 import graphcert as gc
+from graphcert.proofs.verify import cuts
+from graphcert.proofs.verify.arithmetic import Rejected
+from graphcert.proofs.verify.reductions import checked_twins
 from graphcert.proofs.verify.verifier import judged
 from graphcert.proofs.write.saving import proof_of
 
@@ -149,3 +152,40 @@ def test_no_forged_reduction_proves_anything_false(seed):
             assert best <= Fraction(verdict.upper)
             assert exact_value(B, forged.arrays["labels"]) == best or not verdict.optimal
     assert True in passed
+
+
+def cases_of(tree, twins=(0, 1, 1, 1), **arrays):
+    proof = by_hand(STAR, [0, 0, 0, 0], tree=tree, twins=twins, **arrays)
+    (part,) = cuts._parts(cuts.reduced(proof), np.zeros(4, bool))[1]
+    return [case for case, _, _ in cuts._leaves(part.root, cuts._Evidence(proof))]
+
+
+def test_an_orbit_holds_only_single_twins_that_are_apart_from_the_same_nodes():
+    joined, _ = cases_of([0, 3, -1, 0, -1, 0])
+    assert [joined.orbit(k).tolist() for k in range(3)] == [[0], [1, 2], [1, 2]]
+    linked = {"options": {"must_link": [(0, 1), (2, 3)]}, "groups": [0, 0, 1, 1]}
+    assert cases_of([-1, 0], np.arange(4), **linked)[0].orbit(0).tolist() == [0]
+    for pair in ([0, 2], [2, 0]):
+        case = cuts._Case(np.arange(4), np.array([pair]), np.array([-1, 1, 1, 1]))
+        assert [case.orbit(k).tolist() for k in (1, 2)] == [[1, 3], [2]]
+
+
+def test_a_pair_with_a_small_penalty_either_way_is_scored():
+    arcs = [(0, 1, 2.0**-8), (2, 3, 2.0**-8)]
+    B = cuts.reduced(by_hand(arcs, [0] * 4, {"model": "modularity"}, nx.DiGraph)).B
+    assert np.array_equal(cuts._scored(B, np.arange(4)), np.add.outer(range(4), range(4)) % 2)
+
+
+def test_pairs_that_score_nothing_do_not_join_the_favourite():
+    # The best partition takes both heavy edges and no more. One cluster scores less than the labels.
+    edges = [(0, 1, 0.3), (2, 3, 0.1), (1, 2, -0.7)]
+    assert not judged(by_hand(edges, [0, 0, 1, 2])).optimal
+
+
+def test_twins_agree_in_the_weight_that_leaves_them_and_in_that_which_arrives():
+    for arcs in ([(1, 0, 1), (2, 0, 1)], [(0, 1, 1), (0, 2, 1)]):
+        B = cuts.reduced(by_hand(arcs, [0] * 3, {"model": "modularity"}, nx.DiGraph)).B
+        for name in "wv":
+            uneven = replace(B, **{name: getattr(B, name) + np.array([0, 0, 1], object)})
+            with pytest.raises(Rejected, match="twins differ"):
+                checked_twins(uneven, np.array([0, 1, 1]), None, None)

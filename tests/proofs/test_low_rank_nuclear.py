@@ -1,17 +1,18 @@
 """Each rule of the evidence that needs no n×n array rejects, in the verifier and in the checker."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
-from proofs.proof_tools import changed, failure
+from proofs.proof_tools import changed, failure, handmade
 
 import graphcert as gc
 from graphcert.certificates.nuclear.thinned import FULL, ThinnedDual, thinned_bracket
 from graphcert.problems import planted_partition, working_weights
 from graphcert.problems.goal import Goal
 from graphcert.problems.points import Clusters
-from graphcert.proofs.verify.verifier import judged
+from graphcert.proofs.verify.verifier import conclusion_of, judged
 from graphcert.proofs.write.saving import proof_of
 from graphcert.solvers.presolve.exact import thinned_proof
 
@@ -81,6 +82,10 @@ def test_any_block_point_proves_no_more_than_its_matrix_does(blocks, seed):
         ("F", lambda F: -F, "negative"),
         ("F", lambda F: 3 * F + 0.1, "norm is not below"),
         ("shifts", lambda s: s - 1, "negative"),
+        ("shifts", lambda s: np.append(-1e-9, s[1:]), "negative"),
+        ("levels", lambda levels: np.append(FULL + 1, levels[1:]), "level"),
+        ("F", lambda F: F + 1e50, "beyond"),
+        ("U", lambda U: U + 1e50, "beyond"),
         ("shifts", lambda s: s + 1, "norm is not below"),
         ("shifts", lambda s: 0 * s, "norm is not below"),
         ("shifts", lambda s: s + 0.01, "not reached"),
@@ -98,3 +103,31 @@ def test_wrong_arrays_are_rejected(blocks, name, change, reason):
 def test_wrong_numbers_are_rejected(blocks, number):
     proof = proof_of(blocks)
     assert "range" in failure(replace(proof, parameters={**proof.parameters, **number}))
+
+
+def test_the_block_of_the_outliers_is_added_not_subtracted():
+    # Z = ¼(I − J) ± ½J − ¼I on two outliers has the norm ½ with +, and 1½ with −.
+    arrays = {"groups": [-1, -1], "levels": [0, 0], "shifts": [0.5] * 2, "F": [0.5**0.5] * 2}
+    numbers = {"c_edge": 0.25, "c_non_edge": 0.25, "edge_share": 0, "norm": 1}
+    empty = gc.Graph.from_edges(2, [], [])
+    assert judged(handmade(empty, "clustering", "blocks", numbers, labels=[0, 1], **arrays))
+
+
+def with_factor(graph, U):
+    prices = {"c_edge": 1, "c_non_edge": 1}
+    return handmade(graph, "clustering", "none", prices, U=U.ravel())
+
+
+@pytest.mark.parametrize(("n", "r"), [(64, 1), (1, 1024)])
+def test_the_cost_of_a_factor_allows_for_its_sums(n, r):
+    graph, u = gc.problems.named.complete(n), Fraction(2) ** -53
+    # Y = J/4, so the trace, ΣY and the sum over the edges are exact.
+    upper = conclusion_of(with_factor(graph, np.full((n, r), 0.5 / r**0.5))).upper
+    loss, gain = Fraction(n + n * n, 4), Fraction(2 * n * n, 4)
+    assert upper - (n * n + loss - gain) > 3.5 * (n + r) * u * (loss + gain)
+    assert conclusion_of(with_factor(graph, np.zeros((n, r)))).upper - n * n > 3.5 * 2.0**-250
+
+
+def test_a_row_of_a_factor_must_be_short_by_more_than_rounding():
+    row = np.full((1, 64), (1 - 16 * 2.0**-53) / 8)
+    assert "shorter than 1" in failure(with_factor(gc.Graph.from_edges(1, [], []), row))

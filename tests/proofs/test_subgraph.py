@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pytest
 from flint import ctx
-from proofs.proof_tools import failure, handmade
+from proofs.proof_tools import changed, failure, handmade
 
 from graphcert import Graph, InputError
 from graphcert.proofs.verify.verifier import conclusion_of, judged
@@ -161,3 +161,30 @@ def test_an_end_is_that_of_its_ball_on_the_safe_side(tiny):
     assert judged(proof(signal=[1, 0], m=[1, tiny], **level)).lower < 1
     assert judged(proof(signal=[1, tiny], **level)).upper > 1
     assert judged(proof(signal=None, C=[1, tiny, 0], **level)).upper > 1
+
+
+@pytest.mark.parametrize(
+    ("root", "flow", "conductance"),
+    [(0, [8, 2], 2 / 8), (0, [8, 6], 1 / 8), (2, [-2, -8], 2 / 8), (0, [8, 0], 0), (0, [0, 0], 0)],
+)
+def test_the_conductance_is_the_least_inflow_for_a_degree_over_the_largest_flow(
+    root, flow, conductance
+):
+    path = Graph.from_edges(3, [0, 1], [1, 2])
+    alone = {"signal": [0] * 3, "m": np.eye(3)[root], "y": [0] * 3, "v": [0] * 3, "w": [0] * 3}
+    verdict = judged(proof(path, root, 2.0**-4, [0, 1, 2], flow=flow, **alone))
+    assert verdict.conductance == (conductance or None)
+    assert judged(proof(path, root, 9.0, [root], flow=[], **alone)).conductance == math.inf
+
+
+def test_each_form_of_c_counts_only_inside_the_set_and_has_its_fingerprint():
+    basics = {"signal": None, "m": [1, 0], "y": [0, 0], "v": [0, 0], "w": [1, 1], "members": [0]}
+
+    def sparse(rows, columns, values):
+        return judged(changed(proof(**basics, C_values=values), C_rows=rows, C_columns=columns))
+
+    verdicts = [sparse([0, 1], [0, 0], [2, 5]), sparse([0, 1], [0, 1], [2, 5])]
+    verdicts += [sparse([0, 1], [0, 0], [2, 6])]
+    verdicts += [judged(proof(**basics, C_factor=[1, 1, 0, x])) for x in (1, 2)]
+    assert [(verdict.lower, verdict.value) for verdict in verdicts] == [(2, 2)] * 5
+    assert len({verdict.objective_fingerprint for verdict in verdicts}) == 5

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from best_partitions import awkward_instance, exact_B, exact_optimum, exact_value, forced_branching
 from proofs.proof_tools import NO_CLAIM, changed, failure, handmade
+from scipy import sparse
 
 import graphcert as gc
 from graphcert.problems import named
+from graphcert.proofs.verify import cuts
 from graphcert.proofs.verify.verifier import judged
 from graphcert.proofs.write.saving import proof_of
 
@@ -200,3 +202,19 @@ def test_no_forgery_proves_anything_false(seed):
             assert Fraction(verdict.lower) <= value <= best <= Fraction(verdict.upper)
             assert value == best or not verdict.optimal
     assert False in outcomes
+
+
+def test_every_record_leaf_and_favourite_is_charged(monkeypatch):
+    charges = []
+    monkeypatch.setattr(cuts._Evidence, "charge", lambda _, entries: charges.append(entries))
+    graph = gc.Graph.from_edges(3, [0, 1], [1, 2], [1, 1 + 2.0**-52])
+    judged(by_hand(graph, [0, 1, 1], [0, 1, -1, 0, -1, 0]))
+    record, leaf, favourite = cuts.PER_RECORD, 3 * 3, cuts.PER_EDGE * (4 + 3)
+    assert charges == [record, 3 * 3 + 10, record, leaf, favourite, record + 10, leaf, favourite]
+
+
+def test_a_leaf_allows_for_underflow_and_for_its_right_sides():
+    graph = gc.Graph.from_edges(2, [0], [1], [2.0**-400])
+    assert judged(by_hand(graph, [0, 1], parameters={"resolution": 2.0**-401})).upper > 2.0**-251
+    b, u = sparse.csr_array(np.ones((1, 3))), np.array([0.1])
+    assert cuts._weighted_right_sides(b, u, None) < 3 * Fraction(0.1) * (1 - Fraction(2) ** -53)
