@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcert._support.arrays import Floats, Ints, Sparse
-from graphcert._support.compiled import kernel
+from graphcert._support.compiled import borrowing_kernel, kernel
 from graphcert._support.deadline import NO_DEADLINE, Deadline
 from graphcert.problems.subgraph import SubgraphProblem
 from graphcert.solvers.neighbourhood import in_structural_order
@@ -179,13 +179,13 @@ def _changed_keys(
         node = target = members[int(rng.random() * len(members))]
         for step in range(1 + int(12 * rng.random() ** 2)):
             node = heads[starts[node] + int(rng.random() * (starts[node + 1] - starts[node]))]
-            if step == 0 or (x[node] > x[target] and node not in members):
+            if step == 0 or (x[node] > x[target] and not _holds(members, node)):
                 target = node
         level = 1.2 * rng.random()
         while target != 0:
             changes.append((target, keys[target]))
             keys[target] = max(keys[target], level)
-            if target in members and rng.random() < 0.7:
+            if _holds(members, target) and rng.random() < 0.7:
                 break
             parent, appeal = 0, -np.inf
             for arc in range(starts[target], starts[target + 1]):
@@ -194,6 +194,15 @@ def _changed_keys(
                     parent, appeal = heads[arc], drawn
             target = parent
     return changes
+
+
+@borrowing_kernel
+def _holds(members: Ints, node: int) -> bool:
+    """`node in members`. Without an early exit, it compiles to vector instructions."""
+    found = False
+    for k in range(len(members)):
+        found |= members[k] == node
+    return found
 
 
 @kernel
@@ -230,7 +239,7 @@ def _grow(
     return best_size, best_score
 
 
-@kernel
+@borrowing_kernel
 def _drain(network: _Network, node: int) -> bool:
     """Send a new node's demand to the root by augmenting paths, or leave the flow as it was."""
     flows, reverse, journal = network.flows, network.reverse, network.journal
@@ -254,7 +263,7 @@ def _drain(network: _Network, node: int) -> bool:
     return True
 
 
-@kernel
+@borrowing_kernel
 def _find_path(network: _Network, node: int) -> int:
     """Fill `path` with arcs that have room, from `node` to the root. Returns their number, or 0.
 

@@ -66,7 +66,8 @@ def totals(
             gain, y = copies * (b[j] - mu * (v[j] - x[j])), _clip(x[j], low[j], high[j])
             most[j] += max(gain * low[j], gain * high[j])
             reached[j] += gain * y
-            outside[j] += copies * (x[j] - y) ** 2
+            excess = x[j] - y
+            outside[j] += copies * (excess * excess)
     return most.sum(), reached.sum(), outside.sum()
 
 

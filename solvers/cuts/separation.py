@@ -16,7 +16,7 @@ from numpy import int32, uint64
 from numpy.typing import NDArray
 
 from graphcert._support.arrays import Floats, Ints
-from graphcert._support.compiled import kernel
+from graphcert._support.compiled import borrowing_kernel, kernel
 from graphcert._support.hashing import mixed
 from graphcert._support.threads import in_threads
 from graphcert.certificates.cuts.inequalities import Cuts
@@ -105,7 +105,7 @@ def _search_all(
                     coefficients[s, worst, k] = (k < size) * (1 if term >= 0 else -1)
 
 
-@kernel
+@borrowing_kernel
 def _search(
     Y: Ints,
     s: int,
@@ -181,7 +181,7 @@ def _gain(g_t: int, sign: int, total: int, K: int) -> int:
     return rise - g_t if sign > 0 else g_t - ONE - rise
 
 
-@kernel
+@borrowing_kernel
 def _add_row(g: Ints, barred: Ints, row: Ints, sign: Any) -> tuple[Any, Any]:
     """Add ± a row of Y to g, and return the least and the largest entry that is not barred."""
     least, most = int32(BARRED), int32(-BARRED)
@@ -192,7 +192,7 @@ def _add_row(g: Ints, barred: Ints, row: Ints, sign: Any) -> tuple[Any, Any]:
     return least, most
 
 
-@kernel
+@borrowing_kernel
 def _find(g: Ints, barred: Ints, value: Any) -> Any:
     """The first node that is not barred and has this entry."""
     place = int32(len(g) - 1)

@@ -77,7 +77,7 @@ def _sweep(
         square = 0.0
         for m in range(r):
             g[m] = max(scale * g[m] - crowding * (totals[m] - U[i, m]), 0)
-            square += g[m] ** 2
+            square += g[m] * g[m]
         length = max(np.sqrt(square), own_price)
         if length > 0:
             for m in range(r):

@@ -44,10 +44,18 @@ def vector_kernel(function: Function) -> Function:
     return _compiled(function, {"reassoc", "contract"})
 
 
-def _compiled(function: Function, liberties: set[str]) -> Function:
+def borrowing_kernel(function: Function) -> Function:
+    """Like `kernel`, but it may not allocate, and so need not count references to its arrays.
+
+    For a short kernel that another calls very often, the counting can take most of the time.
+    """
+    return _compiled(function, set(), _nrt=False)
+
+
+def _compiled(function: Function, liberties: set[str], **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    compiled = Kernel(function, nogil=True, error_model="numpy", fastmath=liberties)
+    compiled = Kernel(function, nogil=True, error_model="numpy", fastmath=liberties, **options)
     # Numba refuses to cache where neither the install nor the user's cache folder can be written.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -110,7 +110,10 @@ class _EntryLibrary(codegen.JITCodeLibrary):
                 passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
-        """Loops of a fixed length are unrolled by now. Unrolling the others gains no speed."""
+        """Loops of a fixed length are unrolled by now, and unrolling the others gains little.
+
+        The exception is the loop behind `x ** 2`, so an inner loop should multiply instead.
+        """
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_unrolling = tuning.slp_vectorization = False
         builder = llvm.create_pass_builder(self.codegen._tm, tuning)
