@@ -20,6 +20,7 @@ from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core import caching, codegen, compiler, registry, types
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
 
@@ -132,9 +133,14 @@ class _CalleeLibrary(_EntryLibrary):
 
 
 class _Cache(caching.FunctionCache):
-    """Numba notices a change only in the kernel's own file, so an upgrade could keep old code."""
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Load a kernel without first importing all that Numba needs only to compile one."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def _index_key(self, *arguments: object) -> Any:
+        """Numba sees a change only in the kernel's own file, so an upgrade could keep old code."""
         return super()._index_key(*arguments), frozenset(_dependencies(self._py_func))
 
 

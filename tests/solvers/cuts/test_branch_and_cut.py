@@ -112,7 +112,7 @@ def test_work_is_counted_so_the_load_changes_nothing(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: next(hours))
     slow = gc.cluster(HARD, resolution=1)
     assert (slow.status, slow.labels, slow.bound) == ("bounded", usual.labels, usual.bound)
-    assert "More time" in slow.explain()
+    assert "A long time limit" in slow.explain()
 
 
 def test_a_time_limit_is_used_to_its_end(monkeypatch):
