@@ -35,7 +35,7 @@ def test_compiling_does_not_count(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     monkeypatch.setattr("graphcert._support.deadline.CLOCK._paused_seconds", 0.0)
     monkeypatch.setattr(numba.core.dispatcher._FunctionCompiler, "compile", slowly)
-    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", lambda _: None)
+    monkeypatch.setattr("graphcert._support.compiler.Kernel.enable_caching", lambda _: None)
     deadline = Deadline(10)
     assert kernel(lambda x: x + 1)(1) == 2
     assert (now[0], deadline.seconds_left) == (100, 10)
