@@ -154,3 +154,28 @@ def test_capped_weights_with_loops_and_directions(kind):
     assert "capped at 3" in judged(proof_of(result), gc.as_graph(network)).explain()
     nx.set_edge_attributes(network, {(0, 0): 3, (0, 1): 3, (2, 3): 3}, "weight")
     assert result.scaled_value == pytest.approx(nx.community.modularity(network, result.to_sets()))
+
+
+def test_a_verdict_suggests_how_to_read_the_graph():
+    def reason(proved, given):
+        return judged(proof_of(gc.cluster(proved, resolution=1)), gc.as_graph(given)).reason
+
+    path, looped = nx.path_graph(3), nx.Graph([(0, 1), (1, 2), (2, 2)])
+    assert reason(nx.DiGraph(path.edges), path).endswith("try --directed")
+    assert reason(path, nx.DiGraph(path.edges)).endswith("try --undirected")
+    assert reason(looped, path).endswith("try --multigraph")
+    assert reason(looped, nx.Graph([(0, 0), (1, 2)])).endswith("weights")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_verdict_gives_the_modularity(seed):
+    case = random_case(seed)
+    result = gc.cluster(case.network, **case.options)
+    verdict = judged(proof_of(result))
+    if case.objective["model"] in ("modularity", "barber"):
+        assert verdict.value / verdict.total_weight == pytest.approx(result.scaled_value)
+        assert verdict.facts()["Modularity"].endswith(", the best")
+        loose = replace(verdict, optimal=False, upper=verdict.total_weight / 3)
+        assert loose.facts()["Modularity"].endswith("at most 0.333334")
+    else:
+        assert "Modularity" not in verdict.facts()

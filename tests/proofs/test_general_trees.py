@@ -177,7 +177,7 @@ def test_a_pair_with_a_small_penalty_either_way_is_scored():
 
 
 def test_pairs_that_score_nothing_do_not_join_the_favourite():
-    # The best partition takes both heavy edges and no more. One cluster scores less than the labels.
+    # The best partition has both positive edges. One cluster scores less than these labels.
     edges = [(0, 1, 0.3), (2, 3, 0.1), (1, 2, -0.7)]
     assert not judged(by_hand(edges, [0, 0, 1, 2])).optimal
 

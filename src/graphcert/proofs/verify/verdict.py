@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from graphcert._support.arrays import EPS
 from graphcert._support.figures import at_least, at_most
 from graphcert._support.markup import card
 from graphcert._support.text import constraints_in_words, counted, quoted
@@ -30,6 +31,7 @@ class Verdict:
         nodes: A connected set through the root, if the answer has one.
         conductance: What the proof's flow shows that set to have at least, to the nearest float.
         value: The objective of `labels` or the score of `nodes`, to the nearest float.
+        total_weight: Under the two modularities, what divides an objective to give the modularity.
         optimal: Whether no clustering has a better objective than `labels`. If `parameters` has
             "max_clusters", that covers only those with at most so many clusters.
         failure_probability: Bounds the chance that a false proof passes; 0 without a random start.
@@ -51,6 +53,7 @@ class Verdict:
     upper: float | None = None
     tight: bool = False
     value: float | None = None
+    total_weight: float | None = None
     optimal: bool = False
     arithmetic: str | None = None
     failure_probability: float = 0.0
@@ -83,7 +86,18 @@ class Verdict:
                 sizes = list(map(len, self.must_link))
                 facts["Constraints"] = constraints_in_words(sizes, len(self.cannot_link))
             facts["Optimum"] = "[{}, {}]".format(*self._ends())
+            if self.total_weight and self.value is not None:
+                facts["Modularity"] = self._modularity(self.value, self.total_weight)
         return facts
+
+    def _modularity(self, value: float, total: float) -> str:
+        resolution = self.parameters["resolution"]
+        reached = f"{value / total:.6g}" + f" at resolution {resolution:.6g}" * (resolution != 1)
+        if self.optimal:
+            return f"{reached}, the best"
+        # The total and the quotient are each rounded once.
+        bound = (self.upper or 0) / total
+        return f"{reached}; the best is at most {at_least(bound + 2 * EPS * abs(bound), 6)}"
 
     def explain(self) -> str:
         """In plain words, what is proved, what is not, and what the proof rests on."""

@@ -1,5 +1,6 @@
 """Check a proof file from its own contents, and against the user's graph if one is given."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -128,6 +129,9 @@ def _with_conclusion(
     elif found.value is not None:
         labels = dict(zip(proof.nodes, proof.vector("labels").tolist(), strict=True))
         verdict = replace(verdict, labels=labels)
+    if (model := found.parameters.get("model")) in ("modularity", "barber"):
+        arcs_per_edge = 1 if proof.directed or model == "barber" else 2
+        verdict = replace(verdict, total_weight=arcs_per_edge * math.fsum(proof.edges()[2]))
     if _is_constrained(proof):
         verdict = replace(verdict, **stated_constraints(proof))
     return replace(
@@ -165,7 +169,7 @@ def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
         Fingerprints(names).of_graph(i, j, weights, graph.directed) == fingerprint,
         f"it is about another graph: the one given has {counted(graph.n_nodes, 'node')} and "
         f"{counted(len(i), 'directed edge' if graph.directed else 'edge')}, and they differ in "
-        "names, edges or weights",
+        f"names, edges or weights{_reading_hint(proof, graph)}",
     )
     if proof.parameters.get("model") == "barber" and graph.sides is not None:
         stored = dict(zip(map(str, proof.nodes), proof.vector("sides", proof.n) == 0, strict=True))
@@ -179,6 +183,17 @@ def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
         + ("" if cap is None else f", with its weights capped at {cap:g}")
         + ("; this program ignores edge weights." if ignored else ".")
     )
+
+
+def _reading_hint(proof: Proof, graph: Graph) -> str:
+    """The option for reading a file that would explain a difference, if one would."""
+    if proof.directed != graph.directed:
+        kind = "directed" if proof.directed else "undirected"
+        return f". The proof's edges are {kind}, so try --{kind}"
+    i, j, _ = graph.edges_as_given()
+    if (proof.vector("sources") == proof.vector("targets")).any() and not (i == j).any():
+        return ". The proof counts self-loops, so try --multigraph"
+    return ""
 
 
 def _compare_constraints(proof: Proof, graph: Graph, given: Constraints) -> str:
