@@ -24,6 +24,8 @@ MAX_REACH, MAX_COARSENESS = 0.7, 1000.0
 TREES_PER_FULL_TREE = 1.6
 # Passes are as fine as leaves work for the first number. With fewer than the second it gives up.
 WANTED_PASSES, FEWEST_PASSES = 12, 3
+# After so many passes a group's own width costs more than the noise does, so groups shrink further.
+FINE_PASSES = 12
 MAX_PASSES = 50_000
 # A batch should outweigh waking a thread and renewing each length, yet move the lengths little.
 ARCS_PER_BATCH, ARCS_PER_BATCH_AND_EDGE, BATCHES_PER_STEP, MOST_BATCHES = 1e6, 24, 150, 96
@@ -48,7 +50,7 @@ class Flows:
         trees = min(scale.network.sources.sum() / self._finest_mass + 1, len(piece))
         self._pass_work = self._arc_work * COVERINGS * TREES_PER_FULL_TREE * trees * scale.arcs
         self._coarseness, self._mixed = 1.0, 0
-        self._adapt(1.0)
+        self._adapt(0, 1.0)
         self._finished = self._pass_work > horizon / FEWEST_PASSES
         self._ledger: Ledger | None = None
         self._passes = self._route()
@@ -86,14 +88,15 @@ class Flows:
                     return
                 yield False
             self._pass_work = work
-            self._adapt(0.6)
+            self._adapt(done, 0.6)
             yield True
 
-    def _adapt(self, boldness: float) -> None:
+    def _adapt(self, done: int, boldness: float) -> None:
         """Move the coarseness towards that at which a pass takes its share of the work."""
         wanted = self._coarseness * (self._pass_work * WANTED_PASSES / self._horizon) ** boldness
-        coarseness = min(max(wanted, 1), MAX_COARSENESS)
-        self._pass_work *= self._coarseness / coarseness
+        finest = min(1, FINE_PASSES / (1 + done))
+        coarseness = min(max(wanted, finest), MAX_COARSENESS)
+        self._pass_work *= max(self._coarseness, 1) / max(coarseness, 1)
         self._coarseness = coarseness
 
     def _plan(self, done: int) -> Plan:
