@@ -84,11 +84,13 @@ def _bounds(
         labels, horizon = piece.on_groups(clusters.labels), share * budget.left
         score, plenty = piece.score(labels), enough and share * enough
         methods: list[Method] = []
-        scale = None if use == "spectral" else scale_of(piece, score, goal.seed)
-        if scale is not None:
-            methods.append(Flows(piece, scale, plenty or horizon, budget, goal.seed))
-        if use == "spectral" or (use == "all" and _suits_spectral(piece, scale)):
-            methods.append(Spectral(piece, labels, horizon, budget, goal))
+        # Once time has run out there is no work to plan, and the trivial bound stands.
+        if horizon > 0:
+            scale = None if use == "spectral" else scale_of(piece, score, goal.seed)
+            if scale is not None:
+                methods.append(Flows(piece, scale, plenty or horizon, budget, goal.seed))
+            if use == "spectral" or (use == "all" and _suits_spectral(piece, scale)):
+                methods.append(Spectral(piece, labels, horizon, budget, goal))
         races.append(Race(piece, score, methods, horizon, plenty, known_gap))
 
     def report() -> Bracket:
