@@ -77,10 +77,8 @@ def run(name, folder):
     """The seconds that went to Numba, and the peak megabytes."""
     settings = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache of {name}"}
     words = [sys.executable, "-c", REPORT_AT_EXIT + RUNS[name]]
-    printed = subprocess.run(
-        words, cwd=folder, env=settings, capture_output=True, check=True
-    ).stdout
-    return [float(figure) for figure in printed.split()[-2:]]
+    done = subprocess.run(words, cwd=folder, env=settings, capture_output=True, check=True)
+    return [float(figure) for figure in done.stdout.split()[-2:]]
 
 
 def rows(names):
@@ -89,13 +87,8 @@ def rows(names):
             once = partial(run, name, folder)
             cold, (compiling, cold_peak) = timed(once)
             warm, (_, peak) = timed(once, REPEATS if cold - compiling < SHORT_SECONDS else 1)
-            yield (
-                name,
-                f"{cold:.2f}",
-                f"{compiling:.1f}",
-                f"{warm:.2f}",
-                f"{cold_peak:.0f}, {peak:.0f}",
-            )
+            memory = f"{cold_peak:.0f}, {peak:.0f}"
+            yield name, f"{cold:.2f}", f"{compiling:.1f}", f"{warm:.2f}", memory
 
 
 if __name__ == "__main__":
