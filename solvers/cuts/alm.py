@@ -55,22 +55,24 @@ class CutALM:
         B = problem.B - np.diag(problem.B.diagonal())
         pull = np.maximum(B, 0).sum(axis=1) + np.abs(B).sum(axis=1) / 100
         pull += pull.mean() / 100 or 1
-        # Scales of few bits multiply exactly, so that C and the multipliers do not drift apart.
+        # The mobility is 1/s², rounded to 8 bits. Its products are then exact, so that C and the
+        # multipliers do not drift apart.
         s = (pull / pull.mean()) ** SCALING
-        self._slack = np.ldexp(np.round(np.frexp(s**-2)[0] * 256) / 256, np.frexp(s**-2)[1])
-        self.scales = s = self._slack**-0.5
-        self._inverse_scales = np.sqrt(self._slack)
+        fraction, exponent = np.frexp(s**-2)
+        self._mobility = np.ldexp(np.round(fraction * 256) / 256, exponent)
+        self.scales = s = self._mobility**-0.5
+        self._inverse_scales = np.sqrt(self._mobility)
         self.mu = self.unit_mu = float(np.linalg.norm(B / s / s[:, None]) / (s @ s)) or 1.0
         self.X: Matrix = F @ F.T
         Z = -np.diag(np.maximum((B * self.X).sum(axis=1), 0)) if dual.Z is None else dual.Z
-        # A price that no pair can afford keeps it apart.
+        # A pair that must stay apart gets a score so low that joining it never pays.
         B[problem.apart] = -4 * np.abs(B).sum(axis=1).max()
         dual.cuts.add_to(B, dual.multipliers)
         self._C = self._weighted(B)
         self._R = np.clip(self.X, 0, 1) + self._C - self._weighted(Z)
         np.fill_diagonal(self._R, 1 + self._C.diagonal() - self._weighted(Z).diagonal())
         self.projection = Projection(
-            dual.cuts, dual.multipliers / self.mu, self._slack, problem.max_clusters
+            dual.cuts, dual.multipliers / self.mu, self._mobility, problem.max_clusters
         )
         self._M: Matrix = np.empty((n, n), np.float32)
         self.cone = self._cone_from((F * s[:, None]).astype(self._M.dtype))
@@ -169,7 +171,7 @@ class CutALM:
         return Linearised(F) if _is_linearised(*F.shape) else Subspace(F, self._random)
 
     def _weighted(self, matrix: Floats) -> Floats:
-        return np.asarray(matrix * (self._slack / self.mu) * self._slack[:, None])
+        return np.asarray(matrix * (self._mobility / self.mu) * self._mobility[:, None])
 
     def _by_rows(self, job: Callable[..., None], *arguments: Any) -> None:
         """Run a kernel on all of a lower triangle. Rows up to 0.707 n hold half of it."""

@@ -30,7 +30,7 @@ class Cycle(NamedTuple):
 
     Attributes:
         factors: The multiple of the usual μ in each phase.
-        shortest, longest: A phase has a quarter of the steps that came before it, within these.
+        shortest, longest: Limits on the steps of a phase, which are a quarter of those so far.
         deep: Whether to look hard for cuts, and to sweep them more often.
     """
 
@@ -46,23 +46,25 @@ PLAIN, DEEP = Cycle((8.0, 2.0, 0.5), 6, 60, False), Cycle((0.5,), 18, 30, True)
 SEPARATE_EVERY = 6
 # The search for cuts goes deep once X outscores the labels by this share of a slowly falling gap.
 DEEP_SHARE = 0.1
-# Relative gaps: below the first, X is put back on labels that outscore it; single precision cannot
-# reach the second; and rounding hides whatever is below the third.
-RESTART_GAP, SINGLE_GAP, LEAST_GAP = 1e-3, 3e-5, 1e-9
+# Below this relative gap, the ALM restarts at the best labels if they outscore X.
+RESTART_GAP = 1e-3
+# The smallest relative gaps that single and double precision can reach.
+SINGLE_GAP, LEAST_GAP = 3e-5, 1e-9
 # The push away from the labels changes the objective at X by at most this share of the gap.
 PUSH_SHARE = 0.15
-# A leaf is split once a cycle gains less than this share of what is left, for 100 nodes or fewer.
-# In a larger problem one pair matters less, so the cuts get longer.
+# A leaf of up to SLOW_NODES is split once a cycle closes less than this share of its gap. In a
+# larger problem a decision on one pair matters less, so the share falls and cutting goes on longer.
 SLOW_SHARE, SLOW_NODES = 0.7, 100
-# X must also outscore the labels by half of what is left. In a larger problem the bound lags
-# further behind X, so the share falls, down to this.
+# For a split, X must also outscore the labels by half of the gap. In a larger problem the bound
+# lags further behind X, so that share falls, down to this.
 LEAST_GAIN_SHARE = 0.2
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.
 STALL_STEPS, STALL_SHARE = 600, 0.97
+# The most leaves that are split only to set apart partitions of equal value.
 MOST_TIE_SPLITS = 32
 # The share of all work that goes into the search for better labels, and the most at one time.
 SEARCH_SHARE, LONGEST_SEARCH = 0.04, 0.5
-# Work that is too little to save.
+# Work below this is negligible: it neither postpones a check nor pays for a search for labels.
 SMALL_WORK = 0.03
 # The memory for a part's dual points, beyond which no leaf is split.
 MOST_BYTES = 2**30

@@ -8,6 +8,7 @@ from graphcert.certificates.cuts.subproblem import Subproblem, first_members
 from graphcert.solvers.cuts.subspace import Matrix
 from graphcert.solvers.leiden import Objective
 from graphcert.solvers.leiden.evolution import Evolution
+from graphcert.solvers.leiden.proposals import pivot_rounding
 from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 
 
@@ -30,16 +31,11 @@ class Incumbent:
         self._evolution: Evolution | None = None
 
     def round(self, X: Matrix, problem: Subproblem) -> Ints:
-        """In random order, each free node gathers those that X ties to it by more than ½.
+        """Round a subproblem's point X, polish the labels, and keep them if they are better.
 
-        Returns those labels for the nodes of the root, before they are polished.
+        Returns the labels of the root's nodes as they were before polishing.
         """
-        labels = np.full(len(X), -1)
-        tied = X > 0.5
-        for pivot in self._random.permutation(len(X)).tolist():
-            if labels[pivot] < 0:
-                labels[tied[pivot] & (labels < 0)] = labels[pivot] = pivot
-        labels = first_members(labels[problem.groups])
+        labels = first_members(pivot_rounding(X, self._random)[problem.groups])
         if not np.array_equal(labels, self.labels):
             self._offer(labels)
             start = self._leiden.partition(labels)

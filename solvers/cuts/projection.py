@@ -25,12 +25,12 @@ class Projection:
     """A pool of cuts with their multipliers w.
 
     Args:
-        slack: The inverse weight of each node, so that W_ij = slack_i · slack_j.
+        mobility: The inverse of each node's weight in the norm, so W_ij = mobility_i · mobility_j.
     """
 
-    def __init__(self, cuts: Cuts, w: Floats, slack: Floats, max_clusters: int | None) -> None:
-        self._slack, self._max_clusters = slack, max_clusters
-        self._slots = np.zeros(len(slack) ** 2, np.int32)
+    def __init__(self, cuts: Cuts, w: Floats, mobility: Floats, max_clusters: int | None) -> None:
+        self._mobility, self._max_clusters = mobility, max_clusters
+        self._slots = np.zeros(len(mobility) ** 2, np.int32)
         self.sweeps = SWEEPS
         self._load(cuts, w)
 
@@ -51,9 +51,9 @@ class Projection:
         room = int(cuts.sizes.astype(np.int64) @ (cuts.sizes - 1)) // 2
         starts, (slots, pairs) = np.zeros(len(w) + 1, uint32), np.empty((2, room), uint32)
         a, scaled = np.empty((2, room), np.float32)
-        h, norms = -cuts.right_sides(self._max_clusters) / 2, np.zeros(len(w))
-        rows: tuple[Any, ...] = starts, slots, a, scaled, h, norms
-        count = _expand(*cuts.arrays, self._slack, self._slots, pairs, *rows)
+        h, rates = -cuts.right_sides(self._max_clusters) / 2, np.zeros(len(w))
+        rows: tuple[Any, ...] = starts, slots, a, scaled, h, rates
+        count = _expand(*cuts.arrays, self._mobility, self._slots, pairs, *rows)
         self._rows: Any = pairs[:count], *rows
         self.n_entries = int(starts[-1])
 
@@ -63,7 +63,7 @@ def _expand(
     sizes: Ints,
     nodes: Ints,
     coefficients: Ints,
-    slack: Floats,
+    mobility: Floats,
     slot_of: Ints,
     pairs: Ints,
     starts: Ints,
@@ -71,10 +71,10 @@ def _expand(
     a: Floats,
     scaled: Floats,
     h: Floats,
-    norms: Floats,
+    rates: Floats,
 ) -> int:
     """Write the cuts as sparse rows over the pairs that they touch, and count those pairs."""
-    n, filled, count, stop = len(slack), 0, 0, 0
+    n, filled, count, stop = len(mobility), 0, 0, 0
     members, b = np.empty(n, np.int64), np.empty(n, np.int64)
     for k in range(len(sizes)):
         start, stop, size = stop, stop + sizes[k], 0
@@ -87,6 +87,7 @@ def _expand(
                 members[size], b[size] = nodes[term], 0
                 size += 1
             b[place] += coefficients[term]
+        norm = 0.0
         for p in range(size):
             h[k] += b[p] * b[p] / 2
             for q in range(p):
@@ -96,10 +97,10 @@ def _expand(
                     count += 1
                     slot_of[i * n + j] = count
                 slots[filled], a[filled] = slot_of[i * n + j] - 1, -b[p] * b[q]
-                scaled[filled] = a[filled] * slack[i] * slack[j]
-                norms[k] += a[filled] * scaled[filled]
+                scaled[filled] = a[filled] * mobility[i] * mobility[j]
+                norm += a[filled] * scaled[filled]
                 filled += 1
-        norms[k] = OMEGA / norms[k] if norms[k] > 0 else 0
+        rates[k] = OMEGA / norm if norm > 0 else 0
         starts[k + 1] = filled
     for p in range(count):
         slot_of[pairs[p]] = 0

@@ -19,7 +19,7 @@ from graphcert.solvers.cuts.branching import PartSearch
 from graphcert.solvers.cuts.incumbent import Incumbent
 from graphcert.solvers.leiden import Objective, search
 
-# The work of reporting on one leaf. Reports are spaced so that they take a twentieth of all work.
+# The work between two reports, for each leaf. A report takes 1e-5 a leaf, so a twentieth of that.
 REPORT_WORK = 20 * 1e-5
 
 
@@ -79,7 +79,7 @@ class ForestSearch:
         """The best labels so far. Nodes that the forest skips stay as they were at the start."""
         forest, start, problem = self._forest, self._start, self._forest.problem
         n = problem.graph.n_nodes
-        # Clusters that span parts, or that cut a group, are no better than these.
+        # No cluster gains by spanning two parts or by cutting a group, so parts are labelled apart.
         labels = np.where(forest.skipped, start.labels + 2 * np.int64(n), forest.groups + n)
         for each in self._searches:
             part = each.part

@@ -24,7 +24,7 @@ def check_work(n: int) -> float:
 def affordable_checks(problem: BestPartitionProblem, work: float) -> float:
     """How many checks of the largest part so much work pays for, or 0 if it gives no useful bound.
 
-    For that it must pay for several checks of every part.
+    A useful bound takes `LEAST_CHECKS` checks of every part.
     """
     sizes = reduced(problem).part_sizes
     memory = 8 * ARRAYS * float(sizes @ sizes.astype(float))

@@ -27,7 +27,7 @@ from graphcert.solvers.leiden.runs import PASSES, Leiden, Partition
 # Work is counted in arcs read, and stated in the seconds that one core takes for that many.
 # A search gets this much by default, or less on a small graph: so much for each arc.
 DEFAULT_WORK, DEFAULT_WORK_PER_ARC = 1.3, 1.2e-4
-# A very large graph gets this much for each arc, in which each tournament anneals the start.
+# A very large graph gets this much for each arc, enough for each tournament to anneal the start.
 FIRST_ANNEALING_PER_ARC = 2.4e-7
 # So many tournaments run side by side, whatever the number of cores. They share their best
 # partition after each slice of work. The first slices are short, in case the search soon settles.
@@ -111,7 +111,8 @@ class Evolution:
         before, goal = self.best, self.work + work
         very_large = default_work(self.leiden) > DEFAULT_WORK
         if until_settled and very_large and work < math.inf and not self.work:
-            # Where a whole pass over so large a graph gains nothing, the clusters are plain.
+            # If a whole pass over so large a graph gains nothing, its clusters are clear-cut, and
+            # annealing is not worth its cost.
             self.offer(self.leiden.polish(self.penalty, before, 1, self.n_clusters))
             if self.best is before:
                 return False
@@ -165,7 +166,7 @@ class _Tournament:
             next(self._steps)
 
     def _search(self) -> Iterator[None]:
-        # On a large graph this is the quickest gain.
+        # On a large graph, annealing the start gains sooner than any fresh run does.
         self._offer((yield from self._annealed(self.best)))
         yield
         rounds: list[list[Partition]] = [[]]
@@ -194,7 +195,7 @@ class _Tournament:
             self.best = found
 
     def _fresh(self, *, annealing: bool) -> Steps:
-        """Clusters that form under a higher penalty, and merge later, make other mistakes."""
+        """A run from single nodes. For variety, it starts under up to 8 times the penalty."""
         leiden, factor = self.leiden, 2 ** int(4 * self.leiden.uniform())
         found = leiden.run(factor * self._penalty)
         yield

@@ -63,7 +63,8 @@ def _leiden_pass(
         n = len(labels)
         state[WORK] += uint64((2 + refining) * (len(graph[1]) + NODE_WORK * n))
         all_alone = renumber(labels) == n
-        # At first nearly every node moves, so all are visited twice. The way back does the rest.
+        # From single nodes nearly every node moves, so each is simply visited twice. The moves on
+        # the way back to the finest graph make up for what that misses.
         hasty = all_alone and not refining
         if hasty:
             order = fewest_edges_first(graph[0], state)
@@ -177,7 +178,8 @@ def _fill_aggregate(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
 def _fill_from_table(graph: Arrays, parts: Ints, coarse: Arrays) -> int:
     """The edges between a few large parts, from a table of all pairs.
 
-    Most arcs then add to the same entry as the last one, and would wait. So it has four sums.
+    Most arcs then add to the same entry as the arc before, and the processor would have to wait for
+    each sum in turn. So each entry is kept as four partial sums.
     """
     starts, ends, weights, _ = graph
     new_starts, new_ends, new_weights, _ = coarse

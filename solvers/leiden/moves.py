@@ -28,7 +28,7 @@ _LEAST_GAIN = 1e-12
 _MOST_VISITS = 1000
 # More sweeps gain less than further passes do in the same time.
 _HOT_SWEEPS = 2
-# Work is counted in arcs read. Turning to a node takes as long as reading this many.
+# Work is counted in arcs read. A visit to a node costs as much as this many, besides its own.
 NODE_WORK = 8
 
 
@@ -69,7 +69,7 @@ def move_nodes(
 ) -> None:
     """Move nodes to their best other cluster, or a new one.
 
-    Each node has a `lead`: at least by so much its own cluster is better than any other. A
+    A node's `lead` is a lower bound on how much better its own cluster is than any other. A
     neighbour's move lowers it, and a node is read again only if its lead may be too small.
 
     Args:

@@ -41,18 +41,22 @@ def with_n_clusters(objective: Objective, labels: Ints, n_clusters: int, seed: i
 def round_matrix(
     objective: Objective, Y: Floats, seed: int = 0, n_clusters: int | None = None
 ) -> Ints:
-    """The best of several roundings of an n×n matrix Y, each polished.
-
-    In random order, each node not yet placed gathers the others that Y ties to it by more than ½
-    (Ailon, Charikar and Newman, 2008). An integral Y gives its own clusters, before polishing.
-    """
+    """The best of several pivot roundings of an n×n matrix Y, each polished."""
     leiden, random = Leiden.of(objective, seed), np.random.default_rng(seed)
-    tied, penalty = Y > 0.5, objective.penalty
-    roundings = []
-    for _ in range(_ROUNDINGS):
-        labels = np.full(len(Y), -1)
-        for pivot in random.permutation(len(Y)).tolist():
-            if labels[pivot] < 0:
-                labels[tied[pivot] & (labels < 0)] = labels[pivot] = pivot
-        roundings.append(leiden.polish(penalty, leiden.partition(labels), PASSES, n_clusters))
-    return max(roundings, key=lambda found: found.value(penalty)).labels
+    penalty = objective.penalty
+    starts = (leiden.partition(pivot_rounding(Y, random)) for _ in range(_ROUNDINGS))
+    polished = (leiden.polish(penalty, start, PASSES, n_clusters) for start in starts)
+    return max(polished, key=lambda found: found.value(penalty)).labels
+
+
+def pivot_rounding(Y: Floats, random: np.random.Generator) -> Ints:
+    """Labels near an n×n matrix Y, by the method of Ailon, Charikar and Newman (2008).
+
+    In random order, each node that has no cluster yet opens one. It takes in every other such node
+    that Y ties to it by more than ½. An integral Y gives its own clusters.
+    """
+    labels = np.full(len(Y), -1)
+    for pivot in random.permutation(len(Y)).tolist():
+        if labels[pivot] < 0:
+            labels[(Y[pivot] > 0.5) & (labels < 0)] = labels[pivot] = pivot
+    return labels

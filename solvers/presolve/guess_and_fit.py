@@ -20,14 +20,15 @@ from graphcert.solvers.presolve.dual_fit import DualFit
 from graphcert.solvers.presolve.exact import entry_margin, thinned_proof
 from graphcert.solvers.presolve.memberships import ROUGHLY_SETTLED, SETTLED, memberships
 
-# Below this size the fitted dual point, which passes more often, costs about as little.
+# Up to this size the closed form is skipped. A fitted dual point costs about the same there, and
+# passes more often.
 CLOSED_FORM_NODES = 1500
 # The n×n arrays alive at once in `guess_and_fit`.
 FIT_ARRAYS = 7
 FIT_ROUNDS = 3
 # The power method's estimate of ‖W‖ runs a few per cent low.
 PROMISING_NORM = 0.96
-# From this share of n on a rank is high, and from this gap on a tolerance is rough.
+# A rank above this share of n counts as high, and a tolerance of at least this as rough.
 HIGH_RANK, ROUGH_TOL = 0.03, 1e-2
 
 

@@ -124,12 +124,12 @@ def noise_estimate(
 
 
 def _links(graph: Graph, clusters: Clusters) -> tuple[Ints, float, float]:
-    """Each node's edges in its cluster; the most that any has in another, as share and count."""
-    A, inner, most = (
-        graph.adjacency,
-        np.zeros(graph.n_nodes, np.int64),
-        np.zeros(len(clusters.sizes)),
-    )
+    """Each node's edges within its cluster, and the most that any node has into another cluster.
+
+    That most is given twice: as a share of the other cluster's size, and as a count.
+    """
+    A = graph.adjacency
+    inner, most = np.zeros(graph.n_nodes, np.int64), np.zeros(len(clusters.sizes))
     _count_links(A.indptr, A.indices, clusters.labels, inner, most)
     return inner, float((most / clusters.sizes).max(initial=0)), float(most.max(initial=0))
 

@@ -87,9 +87,10 @@ def _unfinished(ball: Ball, m: Floats, y: Floats, unit: float) -> Bracket:
 
 
 def _widths(tol: float, arcs: int) -> list[float]:
-    """The widths at which to stop for a bracket. The last leaves half of tol for the outside.
+    """The relative widths of the bracket at which to stop and have it checked.
 
-    Rounding may put a very small tol out of reach, so wider brackets are secured on the way.
+    The last leaves half of tol for the nodes outside the ball. Rounding may put a very small tol
+    out of reach, so wider brackets are secured on the way.
     """
     early = [1e-2] if arcs > LARGE_BALL else []
     on_the_way = [width for width in (*early, 1e-7, 1e-9, 1e-11) if width > tol]

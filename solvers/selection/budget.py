@@ -12,7 +12,7 @@ SMALL_EDGES = 25_000
 # Restarts × (arcs + nodes) that a thorough search may spend, and the limits on its restarts.
 RESTART_WORK, FEWEST_RESTARTS, MOST_RESTARTS = 2_000_000, 4, 24
 # On small graphs branch and cut finds the best labels itself, often sooner than an `Evolution`
-# settles. So up to each of these numbers of nodes, the one before it gets only so much work.
+# settles. So up to each of these numbers of nodes, the `Evolution` gets only so much work.
 WORK_BEFORE_CUTS = {400: 0.003, 2000: 0.6}
 # Under a time limit, an `Evolution` may work for this share of what is left to the search. The rest
 # narrows the gap more if it goes to the bound.

@@ -43,7 +43,7 @@ from graphcert.solvers.selection.ladder import (
 NEAR_TIE = 0.8
 # How far from the default the ladder may reach, and how far below it fresh runs are made.
 MOST_RUNGS, FRESH_RUNGS = 30 * RUNGS_PER_OCTAVE, 10 * RUNGS_PER_OCTAVE
-# Up to this size the closed form, which may show that no search can gain, costs less than one.
+# Up to this size the closed form is tried before the final search, which costs more than it does.
 QUICK_PROOF_NODES = 500
 
 
@@ -157,7 +157,8 @@ class ResolutionSearch:
     def search_further(self, resolution: float) -> Candidate:
         """Spend the budget's restarts at one resolution, and return its best partition."""
         if self.budget.patience and resolution < min(self.probed) / 1.5:
-            # Down here the pool holds only mergers, which keep the mistakes of their parts.
+            # At so low a resolution the pool holds only merged clusters, which keep the mistakes of
+            # their parts. A fresh run may avoid them.
             self.probe(resolution)
         if self.start is not None:
             self.add(
@@ -188,7 +189,7 @@ class ResolutionSearch:
         return self.best_at(resolution).partition is not best
 
     def explore(self) -> None:
-        """Go up from the default resolution while the description shortens, then down."""
+        """Raise the resolution from the default while the description shortens, then lower it."""
         default, step = resolution_at(self.centre), self.budget.step
         if not self.budget.patience:
             # At the default, a first run on a large graph joins clusters while they are impure.
@@ -224,7 +225,7 @@ class ResolutionSearch:
             previous, rung = rung, rung + self.budget.step
             if not thorough and last.estimate > resolution_at(rung):
                 rung = nearest_rung(last.estimate)
-            # Clusters merge readily, but are seldom cut well once they have formed.
+            # Each probe starts afresh, since clusters are seldom cut well once they have formed.
             found = self.probe(resolution_at(rung))
             if rung - previous > self.budget.step:
                 self._merge(found, rung, previous)
