@@ -56,7 +56,7 @@ TWO_MODE = {
 }
 PATH = gc.as_graph([("a", "b"), ("b", "c")])
 PAIRS = {"pairs.csv": "source,target,why\na,b,met\nc,a,kin\n", "pairs.txt": "# known\na b\nb c\n"}
-LABELS = {"fixed.csv": "node,label\na,x\nc,y\n", "series.csv": ",0\na,1.0\nb,-1.0\nc,\n"}
+LABELS = {"fixed.csv": "node,label\na,x\nc,y\n", "series.csv": ",0\na,2.0\nb,-1.0\nc,\n"}
 PROBLEM = gc.ClusteringProblem(PATH, 0.5, 0.5)
 
 
