@@ -1,6 +1,6 @@
 """Proved gaps at resolution 1 on graphs that are too large for cuts, through `gc.cluster`.
 
-    python benchmarks/large_bounds.py real [--limit SECONDS] [--verify] [NAME ...]
+    python benchmarks/large_bounds.py real|others [--limit SECONDS] [--verify] [NAME ...]
     python benchmarks/large_bounds.py families [--nodes N] [--verify] [NAME ...]
 
 "At stake" is the gap as a share of 1 − Q, so its complement is the share that is a proved loss.
@@ -19,6 +19,16 @@ from timing import DATA, print_table, timed
 import graphcert as gc
 
 REAL = ("power", "pgp", "mesh_4elt", "astro_ph", "wiki_vote")
+# No constant of the bounds was chosen on these.
+OTHERS = (
+    "hotspots/water_network_bwsn",
+    "hotspots/us_county_vehicle_deaths",
+    "hotspots/lymphoma_ppi",
+    "labelled/citation-learning",
+    "labelled/citation-systems",
+    "labelled/neighbours-digits",
+    "labelled/text-5",
+)
 FAMILIES = ("grid", "geometric", "lfr")
 COLUMNS = ["Graph", "Nodes", "Q", "Bound", "Gap", "At stake", "By", "Seconds", "× igraph's Leiden"]
 
@@ -42,16 +52,19 @@ def verified(result):
 
 
 def graphs(options):
-    for name in options.names or (REAL if options.kind == "real" else FAMILIES):
+    usual = {"real": REAL, "others": OTHERS, "families": FAMILIES}
+    for name in options.names or usual[options.kind]:
         if options.kind == "real":
             yield name, gc.as_graph(DATA / "modularity" / f"{name}.csv.gz")
+        elif options.kind == "others":
+            yield Path(name).name, gc.as_graph(DATA / name / "edges.csv")
         else:
             yield name, getattr(families, name)(options.nodes, np.random.default_rng(2027))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("kind", choices=["real", "families"])
+    parser.add_argument("kind", choices=["real", "others", "families"])
     parser.add_argument("names", nargs="*")
     parser.add_argument("--limit", type=float)
     parser.add_argument("--nodes", type=int, default=10**6)
