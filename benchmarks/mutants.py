@@ -113,7 +113,7 @@ class Campaign:
         }
         gc.freeze()
         if fragile := self.first_failure(list(self.cost), lambda: None):
-            raise session.Failed(f"{fragile.nodeid} fails in a fork, without any mutant.")
+            pytest.exit(f"{fragile.nodeid} fails in a fork, without any mutant.", 1)
         rows = [self.mutate(label, *text) for label, text in self.texts.items()]
         rows.append(("All", *(sum(row[k] for row in rows) for k in (1, 2))))
         print_table(["File", "Mutants", "Killed"], (row for row in rows if row[1]))

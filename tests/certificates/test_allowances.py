@@ -15,10 +15,11 @@ from graphcert.certificates.closed_form import operators
 from graphcert.certificates.closed_form.nuclear import certify_clustering
 from graphcert.certificates.closed_form.partition import certify_partition
 from graphcert.certificates.nuclear import checker, conditions, strict
+from graphcert.certificates.nuclear.block_dual import BlockDual, block_bound
 from graphcert.certificates.partition import cluster_dual, dual, primal
 from graphcert.certificates.subgraph import lower, slack, witnesses
 from graphcert.problems import named
-from graphcert.problems.points import Clusters
+from graphcert.problems.points import Clusters, Gram
 
 U = 2.0**-53
 N = 64
@@ -305,3 +306,85 @@ def test_the_allowance_for_underflow_grows_with_the_degree(share, feasible):
     m, y = np.zeros(9), np.zeros(9)
     m[:2], y[0] = (small, share * needed / small), small
     assert (witnesses.lower_bound(problem, witnesses.RankOne(m, y)) > -np.inf) == feasible
+
+
+def test_a_ratio_bound_allows_for_an_underflow_at_each_neighbour():
+    problem = gc.SubgraphProblem(named.star(8), C=np.eye(9) * 2.0**-1060, root=1, gamma=2.0**10)
+    bound = witnesses._collatz_wielandt(problem, np.zeros(9), np.ones(9))
+    assert bound > 8 * problem.tau * witnesses.TINY
+
+
+def test_a_row_of_the_upper_certificate_allows_for_an_underflow_at_each_neighbour():
+    A, y = named.star(8).adjacency, np.append(0, np.full(8, 2.0**10))
+    least = witnesses.least_weight(A.indptr, A.indices, 1.0, np.zeros(9), y, np.zeros(9), 0)
+    assert least > 8 * 2**10 * witnesses.TINY
+
+
+@pytest.mark.parametrize("entry", [2.0**-6, 2.0**-600])
+def test_both_ends_allow_for_the_columns_of_a_factor(entry):
+    F, k = np.full((2, 4096), entry), 4096
+    problem = gc.SubgraphProblem(named.path(2), factors=F, root=0, gamma=0.5)
+    true = 2 * k * Fraction(entry) ** 2
+    lower = witnesses.lower_bound(problem, witnesses.RankOne(np.ones(2), np.array([0, 1.0])))
+    upper = witnesses._collatz_wielandt(problem, np.zeros(2), np.ones(2))
+    assert Fraction(lower) <= true * (1 - Fraction(gamma(k)))
+    assert Fraction(upper) >= true * (1 + Fraction(gamma(k))) + k * Fraction(witnesses.TINY)
+
+
+def test_a_large_factor_magnifies_an_underflow():
+    problem = gc.SubgraphProblem(named.path(2), factors=[[2.0**20, 0]] * 2, root=0, gamma=0.5)
+    assert witnesses._factor_sizes(problem) == (2, 1 + 2 * 2**20)
+
+
+def test_a_weighted_dual_bound_allows_for_rounding_b(monkeypatch):
+    monkeypatch.setattr(checker, "norm_bound", lambda *_: 0.0)
+    W = np.full((2, 2), 2.0**-30)
+    problem = gc.ClusteringProblem(named.empty(2), 1, 1, pair_weights=W)
+    # (B − Z)₊ is half of ⟨C,A⟩, and only one entry of Z is large.
+    Z = np.array([[0, 1], [1, 0]]) * -(2.0**-30) + np.diag([1.0, 0])
+    assert problem.constant / 2 - checker._dual_bound(problem, Z, None)[1] > U
+
+
+@pytest.mark.parametrize("known", [{"unobserved": [(0, 1)]}, {"cannot_link": [(0, 1)]}])
+def test_a_gram_point_is_priced_under_the_problems_own_weights_and_constraints(known):
+    problem = gc.ClusteringProblem(named.complete(3), 1, 1, **known)
+    bracket = checker.check(problem, Gram(np.full((3, 1), 0.5)))
+    assert bracket.upper == pytest.approx(problem.objective(bracket.matrix))
+    assert bracket.matrix[0, 1] == ("unobserved" in known) / 4
+
+
+@pytest.mark.parametrize(("c_edge", "c_non_edge"), [(2.0**-10, 2.0**-30), (2.0**-30, 2.0**-10)])
+def test_a_block_bound_allows_for_its_sums(c_edge, c_non_edge):
+    problem = gc.ClusteringProblem(named.complete(N), c_edge, c_non_edge)
+    point = BlockDual(
+        Clusters(np.zeros(N, int)), np.zeros((N, 1)), np.full(N, 4096), 1, np.zeros(N)
+    )
+    # Z = B is so small that it needs no scaling, and then the bound is ⟨C,A⟩.
+    checked, lower = block_bound(problem, point)
+    assert checked.norm == 1
+    assert gamma(N) * problem.scale * N * N < problem.constant - lower < 1e-9
+
+
+@pytest.mark.parametrize("columns", [1, 256])
+def test_a_repaired_point_under_constraints_is_moved_inside_the_cone(columns, monkeypatch):
+    monkeypatch.setattr(primal, "_nonnegative", lambda _, V: (primal.Factor(V), 0.0))
+    problem = gc.PartitionProblem(named.complete(N + 1), "planted", 0.5, must_link=[(0, 1)])
+    point, value = primal._repaired(problem, np.full((N + 1, columns), columns**-0.5))
+    # Each entry of Y is a sum over the columns, and N of their errors meet in a row.
+    assert 1 - point.matrix()[0, 2] >= N * gamma(columns + 8)
+    assert (problem.B * point.matrix()).sum() - value > problem.rounding
+
+
+def test_a_cluster_dual_allows_for_cancellation_in_its_multiplier(monkeypatch):
+    monkeypatch.setattr(operators, "MAX_CHOLESKY_NODES", 0)
+    problem = gc.PartitionProblem(named.complete(4), "planted", 1 + 2.0**-20)
+    point = cluster_dual.ClusterDual(Clusters(np.arange(4) // 2), np.zeros(4))
+    bound = cluster_dual.cluster_bound(problem, point)
+    assert bound.upper - bound.dual.diagonal.sum() > 2**19 * problem.rounding
+    assert (bound.basis, bound.failure_probability) == (spectrum.LANCZOS, 1e-9)
+
+
+def test_the_edge_bound_leaves_out_just_the_pairs_that_are_apart():
+    graph = gc.Graph.from_edges(4, [0, 0, 1, 2], [1, 3, 2, 3], [2, 4, 8, 16])
+    problem = gc.PartitionProblem(graph, "correlation", cannot_link=[(2, 1)])
+    assert dual.edge_bound(problem).upper == pytest.approx(2 * (2 + 4 + 16))

@@ -116,3 +116,8 @@ def test_bad_input_names_its_cause(call, cause):
 
 def test_the_sweep_finds_a_leaf_that_is_cut_off():
     assert sweep_cut(named.path(4), [0, 1, 3], 0, [0, 1, 0, 2]).nodes == (3,)
+
+
+def test_a_signed_graph_has_no_conductance():
+    with pytest.raises(InputError, match="Conductance"):
+        conductance(Graph.from_edges(2, [0], [1], [-1]), [0, 1], 0)
