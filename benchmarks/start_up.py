@@ -24,7 +24,7 @@ REPORT_AT_EXIT = """
 import atexit, resource, time
 from graphcert._support.deadline import CLOCK
 megabytes = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-atexit.register(lambda: print(time.monotonic() - CLOCK.now(), megabytes()))
+atexit.register(lambda: print(abs(CLOCK.now() - time.monotonic()), megabytes()))
 """
 
 
@@ -65,6 +65,7 @@ RUNS = {
     "n_clusters": call("gc.cluster(G, 4)"),
     "constrained": call("gc.cluster(G, cannot_link=[('Valjean', 'Javert')])"),
     "signed": call("for *_, edge in G.edges(data=True): edge['weight'] -= 1.5", "gc.cluster(G)"),
+    "email": large("email"),
     "power": large("power"),
     "verify_power": command("verify", "power.proof"),
     "pgp": large("pgp"),

@@ -42,6 +42,17 @@ def test_logging_silences_the_notice(tmp_path):
     assert run(tmp_path, before=quiet) == ("21 2.0\n", "")
 
 
+def test_a_later_worker_process_compiles_in_silence(tmp_path):
+    workers = """
+import multiprocessing
+context = multiprocessing.get_context("spawn")
+workers = [context.Process(target=exec, args=["import caller"]) for _ in range(2)]
+workers[1].start()
+workers[1].join()
+"""
+    assert run(tmp_path, before=workers) == ("21 2.0\n" * 2, "")
+
+
 @kernel
 def _checked_entry(values, place):
     if place >= len(values):

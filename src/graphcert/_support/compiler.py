@@ -14,6 +14,7 @@ import gc
 import hashlib
 import inspect
 import logging
+import multiprocessing
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -21,7 +22,9 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba.core import caching, codegen, compiler, registry, types
 from numba.core.runtime import rtsys
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import lower_builtin
 
 NOTICE = "graphcert is compiling the code for this task, which takes some seconds on a first run."
@@ -65,7 +68,17 @@ class Kernel(registry.CPUDispatcher):
         return pipeline.compile_extra(self.py_func)
 
 
-class _EntryCompiler(compiler.Compiler):
+class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        """Leave out two slow passes for what no kernel has: closures and array expressions."""
+        [pipeline] = super().define_pipelines()
+        needless = InlineClosureLikes, NopythonRewrites
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _EntryCompiler(_Compiler):
     """Compiles a kernel that Python calls and that is not in the cache."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
@@ -82,7 +95,7 @@ class _EntryCompiler(compiler.Compiler):
                 gc.enable()
 
 
-class _CalleeCompiler(compiler.Compiler):
+class _CalleeCompiler(_Compiler):
     """Compiles a kernel that another kernel calls."""
 
     def define_pipelines(self) -> Any:
@@ -103,11 +116,11 @@ class _EntryLibrary(codegen.JITCodeLibrary):
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
-        """As Numba does, but without setting up the passes for each mere declaration."""
+        """Only a light simplification, since the whole module is optimised afterwards."""
         module.data_layout = self.codegen._data_layout
         for function in module.functions:
             if module.name != "wrapper" and not function.is_declaration:
-                passes, builder = self.codegen._function_pass_manager()
+                passes, builder = self.codegen._function_pass_manager(opt=1)
                 passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
@@ -163,4 +176,6 @@ def _source_hash(module: str) -> bytes:
 @functools.cache
 def _give_notice() -> None:
     """Once in a process. Python prints it on standard error unless logging has been set up."""
-    logging.getLogger("graphcert").warning(NOTICE)
+    # Worker processes are numbered, and the first speaks for all.
+    if multiprocessing.current_process().name.endswith(("MainProcess", "-1")):
+        logging.getLogger("graphcert").warning(NOTICE)
