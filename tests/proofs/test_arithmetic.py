@@ -69,6 +69,25 @@ def test_sums_are_exact(values):
     ]
 
 
+@pytest.mark.parametrize("exponents", [(0, 1), (-60, 60), (-1080, -1000), (-1074, 1023)])
+@pytest.mark.parametrize("signs", [[1], [-1, 1]])
+@pytest.mark.parametrize("count", [1, 7, 511])
+def test_sums_of_any_floats_are_those_of_fractions(exponents, signs, count):
+    rng = np.random.default_rng(count)
+    values = np.ldexp(rng.uniform(0.9, 1, count), rng.integers(*exponents, count))
+    values *= rng.choice(signs, count)
+    keys = (rng.random(count) < 0.05).astype(int)
+    wanted = [sum(map(Fraction, values[keys == key]), Fraction()) for key in range(2)]
+    with np.errstate(all="ignore"):
+        assert sums(keys, values, 2).tolist() == [mpq(*x.as_integer_ratio()) for x in wanted]
+
+
+@pytest.mark.parametrize("value", [math.inf, math.nan])
+def test_a_sum_that_is_not_finite_is_rejected(value):
+    with pytest.raises(Rejected, match="not finite"):
+        sums(np.zeros(2, int), np.array([0.1, value]), 1)
+
+
 def test_huge_numbers_are_rejected():
     for value in (1e46, -1e46, np.nan):
         with pytest.raises(Rejected, match="no longer bounded"):

@@ -76,6 +76,7 @@ def either_parser(request, monkeypatch):
     if request.param == "polars":
         monkeypatch.setattr(delimited, "LONG_FILE", 0)
         monkeypatch.setattr(delimited, "_HEAD", 60)
+        monkeypatch.setattr(delimited, "_MORE_ROWS", 1)
         monkeypatch.setattr(long_text, "PIECE", 12)
         monkeypatch.setattr(opening, "_MAPPED", 1)
 
@@ -104,6 +105,20 @@ def test_a_long_file_is_split_by_polars_as_by_csv(form, saved, monkeypatch):
     graph = read_graph(path)
     assert graph.nodes == expected.nodes
     assert (graph.adjacency != expected.adjacency).nnz == 0
+
+
+def test_a_wide_matrix_keeps_its_decimals_as_numbers_not_texts(saved, monkeypatch):
+    C = np.corrcoef(np.random.default_rng(0).normal(size=(300, 40)))
+    C, names = (C + C.T) / 2, [f"g{i:03}" for i in range(300)]
+    rows = ([name, *map(repr, row)] for name, row in zip(names, C.tolist(), strict=True))
+    text = "".join(",".join(row) + "\n" for row in [["", *names], *rows])
+    monkeypatch.setattr(delimited, "LONG_FILE", 0)
+    monkeypatch.setattr(delimited, "_HEAD", 60)
+    assert len(delimited.read_delimited(text, None, None).texts) < C.size / 20
+    graph = read_graph(saved(text))
+    assert graph.nodes == tuple(names)
+    assert (graph.adjacency != as_graph(C).adjacency).nnz == 0
+    assert np.array_equal(graph.edges_as_given()[2], as_graph(C).edges_as_given()[2])
 
 
 def test_standard_input(monkeypatch, edges_of):

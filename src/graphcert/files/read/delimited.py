@@ -19,8 +19,9 @@ from graphcert.files.read.opening import parsing, require_room_to_parse
 
 # Shorter files go to `csv`, which reads them in less time than importing Polars takes.
 LONG_FILE = 2**22
-# The head holds this many characters of rows, after at most so many of comments.
-_HEAD, _PREAMBLE = 2**15, 2**20
+# The head holds this many characters of rows, after at most so many of comments. Some more rows
+# follow, since one row of a matrix can be as long, and could not show what its columns hold.
+_HEAD, _PREAMBLE, _MORE_ROWS = 2**15, 2**20, 6
 # Bytes of memory per byte of text, with short names.
 _GROWTH = 30
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -33,7 +34,9 @@ _STAND_IN = "\x1f"
 def read_delimited(text: str, separator: str | None, comments: bool | None) -> Grid:
     """The cells of a text, without its comments."""
     first_row = re.search(r"(?m)^[^#%\r\n]", text[:_PREAMBLE])
-    cut = text.find("\n", _HEAD + (first_row.start() if first_row else 0)) + 1 or len(text)
+    cut = _HEAD + (first_row.start() if first_row else 0)
+    for _ in range(_MORE_ROWS):
+        cut = text.find("\n", cut) + 1 or len(text)
     sep = named_separator(separator) if separator else sniffed_separator(list(_lines(text[:cut])))
     if len(sep.encode()) > 1:
         return replace(

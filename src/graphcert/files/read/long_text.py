@@ -17,6 +17,8 @@ from graphcert.files.read.opening import require_room_to_parse
 
 # Long enough to hide the cost of a call, short enough that its memory is reused while in cache.
 PIECE = 2**21
+# Polars has a cost for each column of each piece, so each so many columns add PIECE to its size.
+_COLUMNS_PER_PIECE = 256
 # Bytes of memory per byte of text, if every cell is a short name of its own.
 _GROWTH = 6
 # More threads would only wait for the one that numbers the cells.
@@ -82,12 +84,13 @@ def with_tail(head: Grid, content: str, cut: int) -> Grid | None:
     require_room_to_parse(_GROWTH * len(content))
     measured = np.array([_is_measured(head, k) for k in range(head.width)], bool)
     book, blocks, floats = _Codebook(head.texts), [head.codes[~measured]], []
+    size = PIECE * (1 + head.width // _COLUMNS_PER_PIECE)
 
     def split(span: slice) -> _Piece:
         return book.guessed(*_split(content[span].encode(), head.separator, measured.tolist()))
 
     try:
-        for piece in _read_ahead(split, _spans(content, cut)):
+        for piece in _read_ahead(split, _spans(content, cut, size)):
             blocks.append(book.completed(piece).reshape(len(blocks[0]), -1))
             floats.append(piece.floats)
     except (_IrregularError, pl.exceptions.PolarsError):
@@ -124,12 +127,12 @@ def _read_ahead(split: Callable[[slice], _Piece], spans: Iterator[slice]) -> Ite
         yield from (future.result() for future in ahead)
 
 
-def _spans(content: str, start: int) -> Iterator[slice]:
+def _spans(content: str, start: int, size: int) -> Iterator[slice]:
     """Pieces of whole rows, each with the line break before its first row."""
     # Polars refuses a piece without rows, so the empty lines at the end are left out.
     end = len(content) - len(content[-1024:]) + len(content[-1024:].rstrip("\r\n"))
     while start < end:
-        stop = content.find("\n", start + PIECE, end) + 1 or end
+        stop = content.find("\n", start + size, end) + 1 or end
         yield slice(start - 1, stop)
         start = stop
 
@@ -144,16 +147,18 @@ def _split(text: bytes, sep: str, measured: list[bool]) -> tuple[pl.Series, Floa
         raise _IrregularError
     schema: Any = dict.fromkeys(map(str, range(len(measured))), pl.String)
     frame = pl.read_csv(text, has_header=False, separator=sep, skip_lines=1, schema=schema)
-    if any(column.has_nulls() for column in frame):
+    if any(frame.null_count().row(0)):
         if sep == " " or any(measured):
             frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
         # With spaces as the separator, an empty cell means that later cells have shifted.
-        if sep == " " and any(column.has_nulls() for column in frame):
+        if sep == " " and any(frame.null_count().row(0)):
             raise _IrregularError
         frame = frame.fill_null("")
     columns = list(zip(frame, measured, strict=True))
     cells = pl.concat([column for column, numeric in columns if not numeric], rechunk=False)
-    numbers = [column.str.strip_chars().cast(pl.Float64) for column, numeric in columns if numeric]
-    floats = np.array([column.to_numpy() for column in numbers]).reshape(len(numbers), len(frame))
+    # One call for all columns, since a matrix has thousands.
+    numbers = pl.concat([cells[:0], *(column for column, numeric in columns if numeric)])
+    floats = numbers.str.strip_chars().cast(pl.Float64).to_numpy()
+    floats = floats.reshape(sum(measured), len(frame))
     # Padding would give a name two spellings, of which the cache can confirm only one.
     return cells.str.strip_chars(" ") if sep != " " and b" " in text else cells, floats

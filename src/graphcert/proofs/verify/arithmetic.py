@@ -49,12 +49,22 @@ def is_summed_exactly(values: Floats) -> bool:
 
 def sums(keys: Ints, values: Floats | Exact, size: int) -> Exact:
     """The exact total of the values that have each key."""
-    if values.dtype != object:
-        if is_summed_exactly(2 * values):
-            return exact(np.bincount(keys, values, size).astype(np.float64))
-        values = exact(values)
+    if values.dtype != object and is_summed_exactly(2 * values):
+        return exact(np.bincount(keys, values, size).astype(np.float64))
     totals = np.full(size, mpq(0), object)
-    np.add.at(totals, keys, values)
+    if values.dtype == object:
+        np.add.at(totals, keys, values)
+        return totals
+    require(np.isfinite(values).all(), "a number is not finite")
+    # Each round takes the leading bits off the values, as multiples of 2^shift so small that their
+    # sizes add up to less than 2⁵³. Neither taking them off nor adding them up rounds.
+    while len(values):
+        shift = math.frexp(np.abs(values).max())[1] + len(values).bit_length() - 53
+        multiples = np.trunc(np.ldexp(values, -shift))
+        found = np.bincount(keys, multiples, size).astype(np.int64)
+        totals[found != 0] += found[found != 0].astype(object) * mpq(2) ** shift
+        values = values - np.ldexp(multiples, shift)
+        keys, values = keys[values != 0], values[values != 0]
     return totals
 
 

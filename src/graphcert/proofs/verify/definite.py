@@ -15,11 +15,12 @@ cube about 0 has |uᵀx| ≤ δ with probability at most 2√2 δ (Ball, Cube sl
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from flint import arb
+from scipy import sparse
 from scipy.linalg.lapack import dpotrf
 
 from graphcert._support.arrays import EPS, Floats, Sparse
@@ -85,8 +86,12 @@ class Operator:
             return all(_passes_from_a_random_start(self) for _ in range(STARTS))
         n = len(self.s)
         width = 1 + _ENTRIES_AT_A_TIME // self.G.shape[1]
-        blocks = [self @ np.eye(n, min(width, n - j), -j) for j in range(0, n, width)]
-        return is_definite(np.hstack(blocks), self.error)
+        # A is added entry by entry, since its product with I would cost n times as much.
+        rest = replace(self, A=sparse.csr_array((n, n)))
+        matrix = np.hstack([rest @ np.eye(n, min(width, n - j), -j) for j in range(0, n, width)])
+        A = self.A.tocoo()
+        np.add.at(matrix, A.coords, self.s[A.row] * (A.data * self.s[A.col]))
+        return is_definite(matrix, self.error)
 
 
 # The Lanczos coefficients are float64, so their own 53 bits are enough.
