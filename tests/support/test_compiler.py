@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from graphcert._support import compiler
 from graphcert._support.compiled import kernel
 from graphcert._support.compiler import NOTICE
 
@@ -51,6 +52,18 @@ workers[1].start()
 workers[1].join()
 """
     assert run(tmp_path, before=workers) == ("21 2.0\n" * 2, "")
+
+
+def test_every_method_that_is_overridden_still_exists_in_numba():
+    classes = [each for each in vars(compiler).values() if isinstance(each, type)]
+    ours = [each for each in classes if each.__module__ == compiler.__name__]
+    new = {
+        name
+        for each in ours
+        for name in vars(each)
+        if not name.startswith("__") and not hasattr(each.__base__, name)
+    }
+    assert new == {"_compile_as_callee"}
 
 
 @kernel
