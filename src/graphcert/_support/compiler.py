@@ -1,4 +1,4 @@
-"""Numba's compiler, set up to do about half its usual work for code that runs as fast.
+"""Numba's compiler, set up to spend less time on code that runs just as fast.
 
 Numba optimises every function by itself, wraps it for Python and makes machine code of it. It then
 does all that again inside each caller. Here a kernel that another kernel calls stops at LLVM's
