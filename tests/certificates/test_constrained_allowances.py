@@ -121,3 +121,17 @@ def test_a_dual_point_of_another_kind_is_refused():
     assert check(problem).upper >= 0
     with pytest.raises(gc.InputError, match="Multipliers"):
         check(problem, None, np.zeros((2, 2)))
+
+
+def test_each_matrix_is_tested_with_the_error_of_forming_it(monkeypatch):
+    errors = []
+    for module in (primal, dual):
+        monkeypatch.setattr(module, "is_definite", lambda _, error: errors.append(error) or True)
+    base = gc.SubgraphProblem(named.complete(N), np.ones(N), root=0, gamma=1)
+    primal._is_connected(base, np.full((N, N), 8.0), np.arange(N))
+    # The diagonal of Q is a sum of N − 1 entries, less half as much.
+    assert (errors[0] >= N * U * (8 + np.eye(N - 1) * (12 * (N - 1) - 8))).all()
+    primal._is_definite(np.ones((1, 1)), np.arange(1))
+    assert errors[1] >= U
+    dual._top_eigenvalue(np.array([[0, 1.0], [1, 0]]))
+    assert errors[-1][0, 1] >= U

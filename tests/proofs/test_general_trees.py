@@ -176,12 +176,6 @@ def test_a_pair_with_a_small_penalty_either_way_is_scored():
     assert np.array_equal(cuts._scored(B, np.arange(4)), np.add.outer(range(4), range(4)) % 2)
 
 
-def test_pairs_that_score_nothing_do_not_join_the_favourite():
-    # The best partition has both positive edges. One cluster scores less than these labels.
-    edges = [(0, 1, 0.3), (2, 3, 0.1), (1, 2, -0.7)]
-    assert not judged(by_hand(edges, [0, 0, 1, 2])).optimal
-
-
 def test_twins_agree_in_the_weight_that_leaves_them_and_in_that_which_arrives():
     for arcs in ([(1, 0, 1), (2, 0, 1)], [(0, 1, 1), (0, 2, 1)]):
         B = cuts.reduced(by_hand(arcs, [0] * 3, {"model": "modularity"}, nx.DiGraph)).B

@@ -9,10 +9,11 @@ from proofs.proof_tools import changed, failure, handmade
 
 import graphcert as gc
 from graphcert.problems import named
+from graphcert.problems.pairs import constraints_on
 from graphcert.proofs.identity import Fingerprints
 from graphcert.proofs.verify.arithmetic import exact
 from graphcert.proofs.verify.objective import Objective
-from graphcert.proofs.verify.partition import least_step, posed
+from graphcert.proofs.verify.partition import _merged, least_step, posed
 from graphcert.proofs.verify.verifier import conclusion_of, judged
 
 PRICES, PLANTED = {"c_edge": 0.75, "c_non_edge": 0.5}, {"model": "planted", "resolution": 0.5}
@@ -134,3 +135,34 @@ def test_a_verdict_names_every_limit_on_its_claim():
         assert "the stored constraints" in verdict.explain()
         assert "Constraints" in verdict.facts()
     assert "constrained program" in replace(verdict, labels=None).explain()
+
+
+def test_merged_evidence_is_about_the_labels_of_the_groups():
+    proof = changed(with_arcs([(0, 1, 1)]), together=[0, 0, 1, 2], labels=[3, 3, 1, 3])
+    assert _merged(proof, posed(proof)[0])[0].arrays["labels"].tolist() == [1, 0, 1]
+
+
+def test_constraints_that_are_given_must_be_those_of_the_proof():
+    graph = named.path(2)
+    proof = handmade(graph, "partition", "none", PLANTED, labels=[0, 0])
+    known = [(graph, constraints_on(graph, pairs, None, None)) for pairs in ([], [(0, 1)])]
+    assert "no constraints" in judged(proof, known=known[0]).explain()
+    assert "other constraints" in judged(proof, known=known[1]).reason
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"model": "modularity"}, "0; the best is at most 0"),
+        ({"model": "modularity", "resolution": 0.5}, "0.5 at resolution 0.5; the best is at most"),
+        ({"model": "modularity", "directed": True, "resolution": 0.25}, "0.75 at resolution 0.25"),
+        ({"model": "barber", "resolution": 0.25}, "0.75 at resolution 0.25"),
+    ],
+)
+def test_the_modularity_of_one_edge(parameters, words):
+    arrays, parameters = {"labels": [0, 0], "sides": [0, 1]}, {"resolution": 1} | parameters
+    proof = handmade(named.path(2), "partition", "none", parameters, **arrays)
+    proof = replace(proof, fingerprint=Fingerprints([0, 1]).of_graph(*ONE_EDGE, proof.directed))
+    verdict = replace(judged(proof), optimal=False)
+    assert verdict.facts()["Modularity"].startswith(words)
+    assert "Modularity" not in replace(verdict, value=None).facts()

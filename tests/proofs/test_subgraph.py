@@ -185,6 +185,12 @@ def test_each_form_of_c_counts_only_inside_the_set_and_has_its_fingerprint():
 
     verdicts = [sparse([0, 1], [0, 0], [2, 5]), sparse([0, 1], [0, 1], [2, 5])]
     verdicts += [sparse([0, 1], [0, 0], [2, 6])]
-    verdicts += [judged(proof(**basics, C_factor=[1, 1, 0, x])) for x in (1, 2)]
+    verdicts += [judged(proof(**basics, C_factor=[1, 1, 0, 0, 0, x])) for x in (1, 2)]
     assert [(verdict.lower, verdict.value) for verdict in verdicts] == [(2, 2)] * 5
     assert len({verdict.objective_fingerprint for verdict in verdicts}) == 5
+
+
+def test_a_sparse_entry_counts_only_if_both_its_ends_are_in_the_set():
+    basics = {"signal": None, "m": [0, 1], "y": [0, 0], "v": [0, 0], "w": [1, 1], "members": [1]}
+    given = changed(proof(root=1, **basics, C_values=[5, 2]), C_rows=[1, 1], C_columns=[0, 1])
+    assert (judged(given).lower, judged(given).value) == (2, 2)

@@ -218,3 +218,24 @@ def test_a_leaf_allows_for_underflow_and_for_its_right_sides():
     assert judged(by_hand(graph, [0, 1], parameters={"resolution": 2.0**-401})).upper > 2.0**-251
     b, u = sparse.csr_array(np.ones((1, 3))), np.array([0.1])
     assert cuts._weighted_right_sides(b, u, None) < 3 * Fraction(0.1) * (1 - Fraction(2) ** -53)
+
+
+def test_parting_two_nodes_parts_just_their_two_orbits():
+    proof = by_hand(named.empty(5), [0] * 5, [0, 2, -1, 0, -1, 0])
+    root = cuts._Case(np.arange(5), np.empty((0, 2), int), np.array([0, 0, 1, 1, 1]))
+    joined, apart = (case for case, _, _ in cuts._leaves(root, cuts._Evidence(proof)))
+    assert sorted(apart.apart.tolist()) == [[i, j] for i in (0, 1) for j in (2, 3, 4)]
+    assert joined.kinds.tolist() == [-1, 0, 1, 1]
+
+
+def test_a_part_of_one_group_counts_once():
+    graph = gc.Graph.from_edges(5, [0, 2], [1, 3])
+    assert judged(by_hand(graph, [0, 0, 1, 1, 2], [-1, 0] * 2)).upper == 4 - 9 * 0.75
+
+
+def test_pairs_that_score_nothing_do_not_join_the_favourite():
+    # The best partition has both positive edges. One cluster scores less than these labels.
+    graph = gc.Graph.from_edges(4, [0, 1, 2], [1, 2, 3], [0.3, -0.7, 0.1])
+    parameters = {"model": "correlation", "resolution": 0}
+    proof = by_hand(graph, [0, 0, 1, 2], parameters=parameters, parts=[0] * 4)
+    assert judged(proof).upper > 0.79

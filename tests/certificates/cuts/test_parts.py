@@ -10,7 +10,7 @@ from objectives import Case, exact_matrix
 from partitions import all_partitions
 
 import graphcert as gc
-from graphcert.certificates.cuts import parts, twins
+from graphcert.certificates.cuts import parts, reductions, twins
 from graphcert.certificates.cuts.checker import Forest, check
 from graphcert.certificates.cuts.exact import ExactScores
 from graphcert.certificates.cuts.inequalities import NO_CUTS, Cuts
@@ -167,8 +167,9 @@ def test_no_reduction_rests_on_a_difference_within_rounding(doubt):
     )
 
 
-def test_twins_that_clearly_gain_are_joined_and_a_chain_of_moves_ends_at_one_anchor():
+def test_twins_that_clearly_gain_are_joined_and_a_chain_of_moves_ends_at_one_anchor(monkeypatch):
     assert not reduced(gc.BestPartitionProblem(named.complete(4), "planted", 0.9)).anchors.any()
+    monkeypatch.setattr(reductions, "MOST_ROUNDS", 1)
     chain = network([(i, i + 1, 4.0**i) for i in range(9)])
     assert len(set(reduced(gc.BestPartitionProblem(chain, "correlation")).anchors)) == 1
 
