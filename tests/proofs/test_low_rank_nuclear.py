@@ -8,6 +8,8 @@ import pytest
 from proofs.proof_tools import changed, failure, handmade
 
 import graphcert as gc
+from graphcert.certificates.nuclear import block_dual
+from graphcert.certificates.nuclear.block_dual import BlockDual
 from graphcert.certificates.nuclear.thinned import FULL, ThinnedDual, thinned_bracket
 from graphcert.problems import planted_partition, working_weights
 from graphcert.problems.goal import Goal
@@ -131,3 +133,30 @@ def test_the_cost_of_a_factor_allows_for_its_sums(n, r):
 def test_a_row_of_a_factor_must_be_short_by_more_than_rounding():
     row = np.full((1, 64), (1 - 16 * 2.0**-53) / 8)
     assert "shorter than 1" in failure(with_factor(gc.Graph.from_edges(1, [], []), row))
+
+
+def small_block_point(seed, **options):
+    """Two clusters and two outliers, with an extreme eigenvalue of either sign."""
+    rng, z = np.random.default_rng(seed), np.array([0, 0, 0, 1, 1, 1, -1, -1])
+    problem = gc.ClusteringProblem(gc.problems.named.cycle(8), 1, 0.5, **options)
+    F, shifts = rng.random((8, 3)) * (1 + seed % 2), rng.random(8) * (1, 1, 9, 9)[seed]
+    return problem, BlockDual(Clusters(z), F, rng.integers(FULL, size=8), 0.5, shifts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_norm_of_a_block_point_is_that_of_its_matrix(seed, monkeypatch):
+    problem, dual = small_block_point(seed)
+    norm, bracket = np.linalg.norm(dense_dual(problem, dual), 2), gc.check(problem, None, dual)
+    assert norm * (1 + 1e-10) < bracket.dual.norm < norm * (1 + 1e-4)
+    assert bracket.failure_probability == 1e-9
+    monkeypatch.setattr(block_dual, "MAX_STEPS", 2)
+    assert gc.check(problem, None, dual).dual.norm > norm
+
+
+def test_a_block_point_needs_equal_pair_weights_and_a_column_for_each_group():
+    with pytest.raises(gc.InputError, match="blocks"):
+        block_dual.block_bound(*small_block_point(0, unobserved=[(0, 1)]))
+    problem, dual = small_block_point(0)
+    for change in ({"F": np.ones((8, 4))}, {"edge_share": np.nan}):
+        with pytest.raises(gc.InputError, match="a column of F"):
+            block_dual.block_bound(problem, replace(dual, **change))

@@ -108,6 +108,7 @@ def clustering(c_edge, c_non_edge, *bridges, **options):
         (clustering(0.25 + 2.0**-50, 0.25), "holds"),
         (clustering(0.25 - 1e-9, 0.25), "fails"),
         (clustering(0.5, 1e-21), "holds"),
+        (clustering(0.2, 1e-16), "fails"),
         (clustering(0.35, 0.15, cannot_link=[(0, 1)]), "fails"),
     ],
 )
