@@ -155,9 +155,9 @@ class Campaign:
 
     def tests_for(self, mutant, filename):
         """Those that reach it in time: earlier killers, then the cases of each test in turn."""
-        reaching = (
-            self.covering[filename, mutant.old.lineno] or self.covering[filename, mutant.line]
-        )
+        # A line that only opens a bracket never runs, so the next one stands for it.
+        lines = mutant.old.lineno, mutant.line, mutant.line + 1
+        reaching = next(filter(None, (self.covering[filename, line] for line in lines)), set())
         kills, cases, turn = self.kills[mutant.function], Counter(), {}
         for item in sorted(reaching, key=self.cost.get):
             cases[item.function] += 1

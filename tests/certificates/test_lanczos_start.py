@@ -9,6 +9,7 @@ from scipy.optimize import brentq
 
 import graphcert as gc
 from graphcert.certificates.closed_form import nuclear, operators, partition
+from graphcert.certificates.closed_form.partition import objective_seed
 from graphcert.certificates.large.piece import Piece
 from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
 from graphcert.certificates.partition import cluster_dual
@@ -105,3 +106,9 @@ def test_the_start_for_program_2_depends_on_the_graph_and_weights(monkeypatch):
     for n, weight in [(9, 0.5), (9, 0.6), (10, 0.5)]:
         nuclear.certify_clustering(gc.ClusteringProblem(named.complete(n), weight, 0.5), [0] * n)
     assert len(seeds) == 3
+
+
+def test_the_start_depends_on_self_loops():
+    graphs = [nx.Graph([(0, 1), *loops]) for loops in ([], [(0, 0)], [(1, 1)])]
+    problems = [gc.PartitionProblem(graph, "planted", 0.5) for graph in graphs]
+    assert len({objective_seed(0, problem) for problem in problems}) == 3

@@ -65,6 +65,7 @@ LARGE = 2.0**37
         (cliques((3, 4, 1), weight=1e21), "planted", 0.5, False),
         (cliques((3, 4, -1)), "correlation", 0, True),
         (cliques(*CANCELLING), "correlation", 0, False),
+        (cliques((3, 4, 1), (0, 0, 1e-21)), "planted", 0.5, False),
         (named.empty(8), "planted", 0.5, True),
     ],
 )
@@ -149,3 +150,9 @@ def test_only_edges_inside_clusters_are_thinned_and_a_tie_is_not_enough():
     whole = ThinnedDual(Clusters(HALVES), np.full(8, FULL))
     assert thinned_bracket(clustering(0.35, 0.15), whole)
     assert not thinned_bracket(clustering(0.25, 0.25), whole)
+
+
+def test_edges_of_both_signs_count_towards_the_cancellation():
+    problem = gc.PartitionProblem(cliques((0, 4, 2.0**20), (0, 5, -1 - 2.0**20)), "correlation")
+    lifted = partition.Lifted(problem, cluster_links(problem, problem.partition(HALVES)))
+    assert lifted.cancellation > 1
