@@ -102,8 +102,10 @@ def rank_levels(search: ResolutionSearch, including: float | None = None) -> Ran
         for (found, *_), steady in zip(candidates, stability, strict=True)
     ]
     best = max(places, key=lambda k: (supported[k], merit[k]))
-    if blocks_fit and stability[best] < OUTRANKING:
-        best = max(places, key=lambda k: (candidates[k] is top, merit[k]))
+    # The components cost nothing to describe. They are stable by construction, so never outrank.
+    if blocks_fit and (stability[best] < OUTRANKING or candidates[best].cost == 0):
+        # A complete component saves the same whole as in single nodes, so levels can tie.
+        best = max(places, key=lambda k: (math.isclose(candidates[k].saving, top.saving), merit[k]))
     elif not blocks_fit and merit[best] > 0:
         shares = np.multiply(merit, supported) / merit[best]
         agreement = comparison.agreements((shares > LEAST_VOTING) * shares**VOTE_POWER).tolist()

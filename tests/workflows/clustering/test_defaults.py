@@ -226,3 +226,11 @@ def test_the_table_of_clusters_agrees_with_networkx():
         assert row.conductance == pytest.approx(nx.conductance(network, nodes, weight="weight"))
         strengths = dict(inside.degree(weight="weight"))
         assert [strengths[node] for node in row.central] == sorted(strengths.values())[:-4:-1]
+
+
+@pytest.mark.parametrize("clique", [12, 20, 30])
+def test_another_component_hides_no_blocks_and_stays_whole(clique):
+    blocks = nx.planted_partition_graph(10, 12, 0.75, 0.035, seed=1)
+    network = nx.disjoint_union(blocks, nx.complete_graph(clique))
+    groups = np.minimum(np.arange(len(network)) // 12, 10)
+    assert ami(groups, labelled(network).clusters.labels) == pytest.approx(1)
