@@ -39,8 +39,7 @@ def river_map():
     x, y = xy.T
     river = (np.abs(y - 8 - 3.5 * np.sin((x - 8) / 2)) < 1.3) & (np.abs(x - 8) < 6.5)
     cases = rng.poisson(np.where(river, 45, 20))
-    names = [f"district {k}" for k in range(len(xy))]
-    return gc.scan(graph, cases=cases, expected=np.ones(len(xy)), labels=names), xy
+    return gc.scan(graph, cases=cases, expected=np.ones(len(xy))), xy
 
 
 def choice():
@@ -61,7 +60,8 @@ def readme():
     title = f"Les Misérables: {result.n_clusters} clusters, {result.status}"
     gc.pictures.graph(result, ax=left).set_title(title)
     gc.pictures.bracket(result, ax=middle).set_title("The bound falls to their score")
-    gc.pictures.hotspot(*river_map(), ax=right).set_title("A hotspot of any connected shape")
+    gc.pictures.hotspot(*river_map(), names=False, ax=right)
+    right.set_title("A hotspot of any connected shape")
     return figure
 
 

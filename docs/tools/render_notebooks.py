@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCES = sorted((ROOT / "notebooks").glob("*.py"))
 PAGES = ROOT / "docs" / "notebooks"
 WIDTH = 100
+# The notice that kernels are being compiled is about this machine, and does not belong in a page.
+NO_NOTICE = "import logging; logging.getLogger('graphcert').setLevel(logging.ERROR)"
 WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -32,7 +34,13 @@ def render(source: Path) -> None:
 
     no_ports = Config({"KernelManager": {"transport": "ipc"}})
     notebook = jupytext.read(source)
-    nbclient.execute(notebook, kernel_name="python3", coalesce_streams=True, config=no_ports)
+    nbclient.execute(
+        notebook,
+        kernel_name="python3",
+        coalesce_streams=True,
+        config=no_ports,
+        extra_arguments=[f"--IPKernelApp.code_to_run={NO_NOTICE}"],
+    )
     widgets = notebook.metadata.get("widgets", {}).get(WIDGET_STATE, {}).get("state", {})
     blocks, pictures = [stamp(source)], {}
     for cell in notebook.cells:
