@@ -234,8 +234,7 @@ def test_a_part_of_one_group_counts_once():
 
 
 def test_pairs_that_score_nothing_do_not_join_the_favourite():
-    # The best partition has both positive edges. One cluster scores less than these labels.
-    graph = gc.Graph.from_edges(4, [0, 1, 2], [1, 2, 3], [0.3, -0.7, 0.1])
-    parameters = {"model": "correlation", "resolution": 0}
-    proof = by_hand(graph, [0, 0, 1, 2], parameters=parameters, parts=[0] * 4)
-    assert judged(proof).upper > 0.79
+    # Node 1 is better with 2 than with 0. The unscored pairs at node 3 would join all four nodes.
+    graph = gc.Graph.from_edges(4, [0, 0, 1, 2], [1, 2, 2, 3], [0.3, -5, 0.31, -0.7])
+    parameters, cases = {"model": "correlation", "resolution": 0}, [0, 1, -1, 0, -1, 0]
+    assert judged(by_hand(graph, [0, 0, 1, 2], cases, parameters)).upper > 0.61
