@@ -64,7 +64,7 @@ def rounding_rows():
 
 
 if __name__ == "__main__":
-    print(f"Sketched mirror descent, mean of the first {STEPS} steps (target: at most 15×)")
+    print(f"Sketched mirror descent, mean of the first {STEPS} steps")
     print_table(
         ["Graph", "Nodes", "Edges", "Products", "Step", "Growth for 10× the edges"], scaling_rows()
     )

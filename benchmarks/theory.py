@@ -67,7 +67,7 @@ def algorithm_1():
 
 
 if __name__ == "__main__":
-    print_table(["Command (target: under 30 s)", "Statements", "Checks", "Seconds"], commands())
+    print_table(["Command", "Statements", "Checks", "Seconds"], commands())
     print_table(["Instance", "Searched", "Checks", "Seconds"], kinds())
     print_table(["Statement", "Nodes", "Outcome", "Seconds"], instances())
     print_table(["Solver", "Options", "Median %", "Worst %", "Most steps"], algorithm_1())
