@@ -86,6 +86,8 @@ class Flows:
                 if work > most * max(1.5 * ledger.router.progress, 0.1) and done < FEWEST_PASSES:
                     # As edges shorten, the trees of a graph of small diameter take in all of it.
                     return
+                if ledger.router.arcs > self._network.most_arcs:
+                    return
                 yield False
             self._pass_work = work
             self._adapt(done, 0.6)

@@ -191,9 +191,22 @@ def test_malformed_evidence_is_refused(proof, message):
 
 
 def test_a_flow_of_hours_is_refused_at_once():
-    assert judged(changed(flowing(1), arguments=[FLOWS, 1, MOST_UNITS, 0]))
     with pytest.raises(TooLargeError, match="an hour"):
         judged(changed(flowing(1), arguments=[FLOWS, 1, MOST_UNITS + 1, 0]))
+
+
+def test_a_small_flow_may_not_ask_for_much_work():
+    # The path has three nodes and two edges, and each allows a hundred million arcs.
+    assert judged(changed(flowing(1), arguments=[FLOWS, 1, 500, 0]))
+    with pytest.raises(TooLargeError, match="their size"):
+        judged(changed(flowing(1), arguments=[FLOWS, 1, 501, 0]))
+
+
+def test_the_solver_routes_no_more_than_the_verifier_allows(monkeypatch):
+    monkeypatch.setattr("graphcert.graphs.routing.MAX_ARCS_PER_SIZE", 10**6)
+    proof = proof_of(gc.solve(BestPartitionProblem(nx.cycle_graph(9)), "flows", work=1))
+    assert proof.arrays["arguments"][0] == FLOWS
+    assert judged(proof)
 
 
 @pytest.mark.parametrize("kind", ["flows", "spectral"])

@@ -39,6 +39,8 @@ BUCKETS = 128
 ARCS_PER_NODE, ARCS_PER_BATCH = 8, 50_000
 ARCS_AT_A_TIME = 10_000_000
 MAX_BATCHES = 4096
+# All passes together get so many arcs for each node and edge, so a small proof is quick to verify.
+MAX_ARCS_PER_SIZE = 10**8
 # An edge's level may rise above 1, where its length stops growing, by the overload of so many
 # median capacities. It then stays long until it has made up for that overload.
 DEBT = 2.0
@@ -56,6 +58,10 @@ class Network(NamedTuple):
     capacities: Floats
     sources: Ints
     sinks: Ints
+
+    @property
+    def most_arcs(self) -> int:
+        return MAX_ARCS_PER_SIZE * (len(self.sources) + len(self.first))
 
     def validated(self, n: int) -> "Network":
         """The same network, if its n nodes have masses and its edges capacities within range."""

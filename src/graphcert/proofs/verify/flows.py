@@ -12,7 +12,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from graphcert._support.arrays import Ints
-from graphcert._support.errors import InputError
+from graphcert._support.errors import InputError, TooLargeError
 from graphcert.graphs.routing import COVERINGS, WHOLE, Network, Plan, Router
 from graphcert.proofs.verify.arithmetic import Exact, Rational, require, sums
 from graphcert.proofs.verify.piece import Piece
@@ -28,6 +28,8 @@ def flow_bound(piece: Piece, reader: Reader, n_passes: int, most_arcs: int, seed
     keys, edge = np.unique((piece.first * n + piece.second)[positive], return_inverse=True)
     sources, sinks = reader.take("masses", 2 * n).reshape(2, n)
     network = Network(*np.divmod(keys, n), reader.take("capacities", len(keys)), sources, sinks)
+    if most_arcs > network.most_arcs:
+        raise TooLargeError("Its flows would take far longer to route than their size suggests.")
     router = Router(network.validated(n), float(reader.take("plans", 1)[0]), seed)
     rows = reader.take("plans", 5 * n_passes).reshape(-1, 5)
     plans, shares = [Plan(*row).validated() for row in rows[:, :4].tolist()], rows[:, 4]
