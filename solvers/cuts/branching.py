@@ -40,9 +40,13 @@ class Cycle(NamedTuple):
     deep: bool
 
 
-# The constants were set on small real graphs, and on random ones with and without signs. The first
+# The constants were set on real graphs, and on random ones with and without signs. The first
 # cycle serves while X is near a partition, and the second while it outscores the labels.
 PLAIN, DEEP = Cycle((8.0, 2.0, 0.5), 6, 60, False), Cycle((0.5,), 18, 30, True)
+# The multipliers of a large root have far to travel, so it opens with a larger μ.
+OPENING, LARGE_NODES = PLAIN._replace(factors=(32.0, 4.0, 0.5)), 400
+# A leaf that is still open after so many steps lacks cuts that only a deep search finds.
+LATE, LATE_STEPS = PLAIN._replace(deep=True), 250
 SEPARATE_EVERY = 6
 # The search for cuts goes deep once X outscores the labels by this share of a slowly falling gap.
 DEEP_SHARE = 0.1
@@ -60,6 +64,8 @@ SLOW_SHARE, SLOW_NODES = 0.7, 100
 LEAST_GAIN_SHARE = 0.2
 # A leaf has stalled if, after so many steps, two cycles leave this share of its gap.
 STALL_STEPS, STALL_SHARE = 600, 0.97
+# A late leaf crawls if two cycles leave this share of its gap, and then a split closes it sooner.
+CRAWL_SHARE = 0.3
 # The most leaves that are split only to set apart partitions of equal value.
 MOST_TIE_SPLITS = 32
 # The share of all work that goes into the search for better labels, and the most at one time.
@@ -132,12 +138,11 @@ class PartSearch:
 
     def _tighten(self, path: Path, alm: CutALM) -> Generator[bool, None, bool]:
         """Run cycles of the ALM on a leaf, and return whether the leaf should now be split."""
-        gaps, cycle = [math.inf, math.inf], DEEP if path else PLAIN
-        while (yield from self._cycle(path, alm, cycle)):
+        gaps, deep = [math.inf, math.inf], bool(path)
+        while (yield from self._cycle(path, alm, _next_cycle(path, alm, deep))):
             gap, gain = self._gap(path), self._fractional_gain(alm)
             gaps.append(gap)
-            deep = gain > DEEP_SHARE * gap and (cycle.deep or gap > gaps[-2] / 3)
-            cycle = DEEP if deep else PLAIN
+            deep = gain > DEEP_SHARE * gap and (deep or gap > gaps[-2] / 3)
             stalled = alm.steps > STALL_STEPS and gap > STALL_SHARE * gaps[-3]
             if gap < LEAST_GAP * self._scale:
                 # Without granularity, each of several optimal partitions needs a leaf of its own.
@@ -145,16 +150,24 @@ class PartSearch:
                     self._tie_splits += 1
                     return self._cuts and self._tie_splits <= MOST_TIE_SPLITS
             elif self._cuts and self.tree.nbytes < MOST_BYTES:
-                smallness = min(SLOW_NODES / len(alm.problem), 1)
-                slow_share = SLOW_SHARE * smallness**2
-                # If X scores so much more than the labels, cuts alone will not close the leaf.
-                excess = gap - self.part.step
-                fractional = gain - self.part.step > excess * max(smallness / 2, LEAST_GAIN_SHARE)
-                if stalled or (fractional and gaps[-2] - gap < slow_share * excess):
+                if stalled or self._split_pays(path, alm, gaps, gain):
                     return True
             elif stalled:
                 return False
         return False
+
+    def _split_pays(self, path: Path, alm: CutALM, gaps: list[float], gain: float) -> bool:
+        """Whether a split should close a leaf sooner than more cycles, from its gap after each."""
+        n, gap = len(alm.problem), gaps[-1]
+        # A decision on one pair is worth about one node's share of the scores. A root with a wider
+        # gap would need so many splits that cuts lower its bound faster.
+        in_reach = bool(path) or gap < self._scale / n
+        if in_reach and alm.steps > LATE_STEPS and gap > CRAWL_SHARE * gaps[-3]:
+            return True
+        smallness, excess = min(SLOW_NODES / n, 1), gap - self.part.step
+        # If X scores so much more than the labels, cuts alone will not close the leaf.
+        fractional = gain - self.part.step > excess * max(smallness / 2, LEAST_GAIN_SHARE)
+        return fractional and gaps[-2] - gap < SLOW_SHARE * smallness**2 * excess
 
     def _cycle(self, path: Path, alm: CutALM, cycle: Cycle) -> Generator[bool, None, bool]:
         """One phase for each μ. Returns whether the leaf is still open, with work left for it."""
@@ -230,6 +243,16 @@ class PartSearch:
         self._budget.spent += work
         self._search_credit += SEARCH_SHARE * work
         return work
+
+
+def _next_cycle(path: Path, alm: CutALM, deep: bool) -> Cycle:
+    """The cycle that suits a leaf now. `deep` says that X keeps outscoring the labels."""
+    large_root = not path and len(alm.problem) >= LARGE_NODES
+    if deep and not large_root:
+        return DEEP
+    if alm.steps > LATE_STEPS:
+        return LATE
+    return OPENING if large_root else PLAIN
 
 
 def _within(problem: Subproblem, labels: Ints) -> Ints | None:
