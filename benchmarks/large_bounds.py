@@ -47,6 +47,7 @@ def verified(result):
     with tempfile.TemporaryDirectory() as folder:
         gc.save_proof(result, file := Path(folder) / "bound.proof")
         seconds, verdict = timed(partial(gc.verify, file))
+        assert verdict.valid
         assert verdict.upper <= result.bound * (1 + 1e-9)
         return [f"{file.stat().st_size / 1e6:.1f}", f"{seconds:.1f}"]
 

@@ -181,5 +181,11 @@ def test_a_count_that_costs_something_is_named_as_the_cause():
     assert "more time would not close" in result.explain()
 
 
+def test_a_leaf_whose_narrow_gap_crawls_is_split():
+    # With its splits this takes a work of 4. Cuts alone leave one leaf open at 25.
+    network = nx.powerlaw_cluster_graph(160, 3, 0.5, seed=5)
+    assert verdict_on(gc.solve(gc.BestPartitionProblem(network), work=12)).optimal
+
+
 def test_work_that_runs_out_is_no_stall():
     assert gc.solve(gc.BestPartitionProblem(HARD), work=0.02).status == "iteration_limit"
