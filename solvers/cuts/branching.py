@@ -138,11 +138,11 @@ class PartSearch:
 
     def _tighten(self, path: Path, alm: CutALM) -> Generator[bool, None, bool]:
         """Run cycles of the ALM on a leaf, and return whether the leaf should now be split."""
-        gaps, deep = [math.inf, math.inf], bool(path)
-        while (yield from self._cycle(path, alm, _next_cycle(path, alm, deep))):
+        gaps, outscoring = [math.inf, math.inf], bool(path)
+        while (yield from self._cycle(path, alm, _next_cycle(path, alm, outscoring))):
             gap, gain = self._gap(path), self._fractional_gain(alm)
             gaps.append(gap)
-            deep = gain > DEEP_SHARE * gap and (deep or gap > gaps[-2] / 3)
+            outscoring = gain > DEEP_SHARE * gap and (outscoring or gap > gaps[-2] / 3)
             stalled = alm.steps > STALL_STEPS and gap > STALL_SHARE * gaps[-3]
             if gap < LEAST_GAP * self._scale:
                 # Without granularity, each of several optimal partitions needs a leaf of its own.
@@ -245,10 +245,10 @@ class PartSearch:
         return work
 
 
-def _next_cycle(path: Path, alm: CutALM, deep: bool) -> Cycle:
-    """The cycle that suits a leaf now. `deep` says that X keeps outscoring the labels."""
+def _next_cycle(path: Path, alm: CutALM, outscoring: bool) -> Cycle:
+    """The cycle that suits a leaf now. `outscoring` says that X keeps outscoring the labels."""
     large_root = not path and len(alm.problem) >= LARGE_NODES
-    if deep and not large_root:
+    if outscoring and not large_root:
         return DEEP
     if alm.steps > LATE_STEPS:
         return LATE

@@ -260,7 +260,7 @@ def _leaves(root: _Case, evidence: _Evidence) -> Iterator[tuple[_Case, int, int]
         # A partition that joins twins of i and j scores as one in the joined case does.
         parted = np.stack(np.meshgrid(case.orbit(i), case.orbit(j)), axis=-1).reshape(-1, 2)
         evidence.charge(n * n + 10 * len(parted))
-        # Every waiting case keeps its own pairs, so they are stored in the smallest type that fits.
+        # Every waiting case keeps its own pairs, and 16 bits can number `MOST_GROUPS` nodes.
         parted = np.vstack([case.apart, parted[parted[:, 0] != parted[:, 1]]], dtype=np.int16)
         waiting.append(case._replace(apart=parted, depth=case.depth + 1))
         new = np.arange(n)
