@@ -223,3 +223,19 @@ def test_marked_sides_can_be_declined_or_demanded():
     assert gc.as_graph(nx.complete_bipartite_graph(2, 3), two_mode=False).sides is None
     with pytest.raises(gc.InputError, match="'bipartite'"):
         gc.as_graph(nx.path_graph(3), two_mode=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"multigraph": True}, {"directed": True}])
+@pytest.mark.parametrize("as_matrix", [False, True])
+def test_the_sums_of_repeated_edges_do_not_depend_on_any_order(options, as_matrix):
+    def summed(i, j, weights):
+        if as_matrix:
+            matrix = sparse.coo_array((weights, (i, j)))
+            return np.array(arcs(gc.as_graph(matrix, **{"directed": False} | options)))
+        return np.array(arcs(gc.Graph.from_edges(20, i, j, weights, **options)))
+
+    rng = np.random.default_rng(0)
+    (i, j), weights = rng.integers(20, size=(2, 3000)), rng.lognormal(0, 2, 3000)
+    rows, order = rng.permutation(20), rng.permutation(3000)
+    moved = summed(rows[i][order], rows[j][order], weights[order])
+    assert np.array_equal(moved[np.ix_(rows, rows)], summed(i, j, weights))

@@ -1,9 +1,13 @@
 """Files of formats 1 and 2, which every later release must open. Never write them again."""
 
+from dataclasses import replace
+
 import pytest
 from proofs.proof_tools import STORED
 
-from graphcert import verify
+from graphcert import as_graph, verify
+from graphcert.proofs.format import read
+from graphcert.proofs.verify.verifier import judged
 
 # Name: nodes, the first digits of the fingerprint, lower, upper, whether the labels are optimal.
 EXPECTED = {
@@ -12,6 +16,7 @@ EXPECTED = {
     "partition-diagonal": (14, "e673749e3848", 22.103448276, 34.116400316, False),
     "partition-dense": (6, "0f74b88e2ac6", 3.1784913406, 3.1784914653, False),
     "partition-margin": (13, "36fab18f50ac", 19.24, 19.24, True),
+    "partition-repeats": (8, "1122398f3938", 2.2909448737, 2.3366010814, False),
     "clustering-closed-form": (10, "3dcc84dae748", 10.6, 10.6, True),
     "clustering-none": (10, "3dcc84dae748", 3, 10.6, False),
     "clustering-strict": (10, "3dcc84dae748", 11.304116865, 11.304116865, True),
@@ -34,6 +39,21 @@ def test_stored_file_verifies(name):
     assert (verdict.n_nodes, verdict.optimal, verdict.failure_probability) == (n, optimal, 0)
     assert verdict.fingerprint.startswith(fingerprint)
     assert (verdict.lower, verdict.upper) == pytest.approx((lower, upper), rel=1e-9)
+
+
+def test_only_sums_in_a_file_of_version_1_may_be_rounded_otherwise():
+    file = STORED / "partition-repeats.proof"
+    edges = [(k % 3, 3 + k % 5, 1 / (k + 1)) for k in range(300)]
+    assert "its repeated edges added in another order" in verify(file, edges).compared[0]
+    for others in (
+        [*edges, (0, 3, 1e-10)],
+        [*edges, (0, 1, 1e-20)],
+        [*edges, (0, 8, 1e-20)],
+        [(a, b, weight) for a, b, weight in edges if (a, b) != (2, 7)],
+        list(zip(*as_graph(edges).edges_as_given(), strict=True)),
+    ):
+        assert "another graph" in verify(file, others).reason
+    assert "another graph" in judged(replace(read(file), version=2), as_graph(edges)).reason
 
 
 # The same, for proofs in format 2.

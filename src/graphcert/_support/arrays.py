@@ -28,6 +28,12 @@ def entry_rows(matrix: Sparse) -> Ints:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def group_sums(groups: Ints, values: Floats, n_groups: int = 0) -> Floats:
+    """The sum of each group's values. Added in sorted order, it does not depend on theirs."""
+    order = np.argsort(values)
+    return np.bincount(groups[order], values[order], n_groups).astype(np.float64, copy=False)
+
+
 def read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous, read-only view: one form of array, so that a kernel is compiled only once."""
     array = np.ascontiguousarray(array, dtype)

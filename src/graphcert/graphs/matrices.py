@@ -12,7 +12,7 @@ from graphcert._support.text import quoted
 from graphcert.graphs.counting import AS_DECLARED, Counting
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.limits import require_graph_size
-from graphcert.graphs.simplify import ROUNDING, dropped_loops
+from graphcert.graphs.simplify import ROUNDING, added_up, dropped_loops
 
 
 def from_matrix(
@@ -106,7 +106,11 @@ def _own_copy(matrix: Any) -> Sparse:
             raise InputError(f"An adjacency matrix must hold real numbers: {error}.") from None
     stored = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz
     require_graph_size(int(matrix.shape[0]), int(stored) // 2)
-    given = sparse.csr_array(matrix, dtype=np.float64)
+    if getattr(matrix, "format", None) == "coo" and matrix.dtype.kind == "f":
+        # This is a list of edges, and the sums of those that repeat are rounded.
+        given = added_up(matrix.shape[0], matrix.row, matrix.col, matrix.data.astype(float))[0]
+    else:
+        given = sparse.csr_array(matrix, dtype=np.float64)
     arrays = given.data.copy(), given.indices.astype(np.int32), given.indptr.astype(np.int32)
     adjacency: Sparse = sparse.csr_array(arrays, shape=given.shape)
     adjacency.sum_duplicates()

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Bools, Floats, Ints, Sparse
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse, group_sums
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, quoted
 
@@ -24,11 +24,19 @@ class Simplification(str):
     """A note on a rule that changes what a clustering scores, which `explain` therefore repeats."""
 
 
+class Summation(str):
+    """A note that some weights are sums, and so were rounded here."""
+
+
 DIRECTIONS_IGNORED = Simplification("The directions of the edges are ignored.")
 
 
 def dropped_loops(count: int) -> Simplification:
     return Simplification(f"Dropped {counted(count, 'self-loop')}.")
+
+
+def _added_repeats(count: int) -> Summation:
+    return Summation(f"Added up the weights of {counted(count, 'repeated edge')}.")
 
 
 def simplify(
@@ -77,15 +85,12 @@ def arcs_of(
         i, j, values, one_way = (column[values != 0] for column in (i, j, values, one_way))
     back = ~one_way
     i, j, values = np.append(i, j[back]), np.append(j, i[back]), np.append(values, values[back])
-    arcs, repeats = _added_up(n, i, j, values)
+    arcs, repeats = added_up(n, i, j, values)
     if repeats and not multigraph and weights is None:
         arcs.data.fill(1)
         notes.append(Simplification(f"Merged {counted(repeats, 'repeated edge')}."))
     elif repeats and not multigraph:
-        notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
-    if not one_way.any():
-        # The two triangles were summed apart, and may have been rounded differently.
-        arcs = sparse.csr_array(sparse.triu(arcs) + sparse.triu(arcs, 1).T)
+        notes.append(_added_repeats(repeats))
     return _finite(arcs), notes
 
 
@@ -122,9 +127,9 @@ def _unweighted(n: int, i: Ints, j: Ints) -> Sparse:
 
 
 def _weighted(n: int, i: Ints, j: Ints, weights: Floats, notes: list[str]) -> Sparse:
-    arcs, repeats = _added_up(n, i, j, weights)
+    arcs, repeats = added_up(n, i, j, weights)
     if repeats:
-        notes.append(f"Added up the weights of {counted(repeats, 'repeated edge')}.")
+        notes.append(_added_repeats(repeats))
     back = arcs.T.tocsr()
     listed_twice = np.array_equal(arcs.indptr, back.indptr)
     if listed_twice := listed_twice and np.array_equal(arcs.indices, back.indices):
@@ -148,13 +153,13 @@ def _weighted(n: int, i: Ints, j: Ints, weights: Floats, notes: list[str]) -> Sp
     return _finite(one_way + one_way.T.tocsr() + mutual.maximum(mutual.T))
 
 
-def _added_up(n: int, i: Ints, j: Ints, weights: Floats) -> tuple[Sparse, int]:
+def added_up(n: int, i: Ints, j: Ints, weights: Floats) -> tuple[Sparse, int]:
     """The matrix of the arcs, without those that cancel, and how many of them repeat another."""
     arcs = sparse.csr_array((weights, (i, j)), shape=(n, n))
     if repeats := len(i) - arcs.nnz:
-        # Summed in sorted order, the rounding does not depend on the order of the rows.
-        order = np.argsort(weights)
-        arcs = sparse.csr_array((weights[order], (i[order], j[order])), shape=(n, n))
+        # How SciPy rounds these sums depends on the order of the edges and of the nodes.
+        entries = np.unique(i.astype(np.int64) * n + j, return_inverse=True)[1]
+        arcs.data = group_sums(entries, weights)
         arcs.eliminate_zeros()
     return arcs, repeats
 

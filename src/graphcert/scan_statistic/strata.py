@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Floats, Ints, group_sums
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted, listed
 from graphcert.graphs.graph import Graph
@@ -29,7 +29,7 @@ class Records(NamedTuple):
 
 def totals(records: Records, n: int) -> Floats:
     """The sum for each node; NaN if it has no row or a blank one."""
-    sums = np.bincount(records.nodes, records.numbers, n).astype(float)
+    sums = group_sums(records.nodes, records.numbers, n)
     return np.where(np.bincount(records.nodes, minlength=n) > 0, sums, np.nan)
 
 
@@ -78,8 +78,8 @@ def standardised(
         for each in (cases, population)
     ]
     cells = np.union1d(*keys)
-    O = np.bincount(np.searchsorted(cells, keys[0]), cases.numbers, len(cells))
-    P = np.bincount(np.searchsorted(cells, keys[1]), population.numbers, len(cells))
+    O = group_sums(np.searchsorted(cells, keys[0]), cases.numbers, len(cells))
+    P = group_sums(np.searchsorted(cells, keys[1]), population.numbers, len(cells))
     known, notes = ~np.isnan(O + P), []
     if any("" in stratum for stratum in strata):
         notes.append(
@@ -90,7 +90,7 @@ def standardised(
         notes.append(f"Left out {unknown} of node and stratum, with both cases and population.")
     nodes, stratum = np.divmod(cells[known], len(strata))
     O, P = O[known], P[known]
-    all_cases, all_people = (np.bincount(stratum, each, len(strata)) for each in (O, P))
+    all_cases, all_people = (group_sums(stratum, each, len(strata)) for each in (O, P))
     if empty := [", ".join(strata[k]) for k in np.flatnonzero((all_cases > 0) & (all_people == 0))]:
         raise InputError(
             f"There are cases but no population in the strata {listed(empty)}. Both tables must "
@@ -99,5 +99,5 @@ def standardised(
     rates = all_cases / np.where(all_people > 0, all_people, 1)
     people = sparse.csr_array((P, (nodes, stratum)), shape=(n, len(strata)))
     blank = np.where(np.bincount(nodes, minlength=n) > 0, 0, np.nan)
-    observed, residents = (np.bincount(nodes, each, n).astype(float) + blank for each in (O, P))
+    observed, residents = (group_sums(nodes, each, n) + blank for each in (O, P))
     return observed, people @ rates + blank, residents, notes

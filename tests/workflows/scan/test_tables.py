@@ -52,6 +52,17 @@ def test_strata_give_the_indirectly_standardised_counts():
     assert codes(gc.scan(AREAS, LONG, strata=[], **OPTIONS)) == CODES[30:]
 
 
+@pytest.mark.parametrize("strata", [[], ["age"]])
+def test_fractional_rows_add_up_alike_in_any_order(strata):
+    table = pd.concat([LONG.assign(people=LONG["people"] / k) for k in (3, 7, 11)])
+    first, second = (
+        gc.scan(AREAS, table.sample(frac=1, random_state=seed), strata=strata, **OPTIONS)
+        for seed in (0, 1)
+    )
+    assert np.array_equal(first.expected, second.expected)
+    assert first.statistic == second.statistic
+
+
 def test_every_form_of_the_tables_gives_one_result():
     strata = ["age", "sex"]
     first = gc.scan(AREAS, LONG, strata=strata, **OPTIONS)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
+from graphcert._support.arrays import Floats, Ints
 from graphcert._support.blas import one_blas_thread
 from graphcert._support.errors import InputError
 from graphcert._support.text import counted
@@ -13,6 +15,7 @@ from graphcert.files.paths import FilePath, naming
 from graphcert.graph_input import as_graph
 from graphcert.graphs.align import NodeValues, node_numbers
 from graphcert.graphs.graph import Graph, GraphLike
+from graphcert.graphs.simplify import Summation
 from graphcert.problems.node_input import Pairs
 from graphcert.problems.pairs import Constraints, constraints_on
 from graphcert.programs import PROGRAMS, Program, load
@@ -23,6 +26,9 @@ from graphcert.proofs.verify.arithmetic import Rejected, nearest, require, round
 from graphcert.proofs.verify.conclusion import Conclusion
 from graphcert.proofs.verify.pairs import constraints, require_allowed, stated_constraints
 from graphcert.proofs.verify.verdict import Verdict
+
+# The relative error that adding up some thousands of positive weights can make.
+SUM_ROUNDING = 1e-12
 
 
 @one_blas_thread
@@ -165,8 +171,10 @@ def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
     weights = np.ones(len(i)) if ignored else weights
     cap = proof.positive("weight_cap") if "weight_cap" in proof.parameters else None
     weights = weights if cap is None else np.clip(weights, -cap, cap)
+    summed = proof.version == 1 and any(isinstance(note, Summation) for note in graph.notes)
+    compared = _rounded_as_stored(proof, names, i, j, weights) if summed else weights
     require(
-        Fingerprints(names).of_graph(i, j, weights, graph.directed) == fingerprint,
+        Fingerprints(names).of_graph(i, j, compared, graph.directed) == fingerprint,
         f"it is about another graph: the one given has {counted(graph.n_nodes, 'node')} and "
         f"{counted(len(i), 'directed edge' if graph.directed else 'edge')}, and they differ in "
         f"names, edges or weights{_reading_hint(proof, graph)}",
@@ -180,9 +188,26 @@ def _compare_graph(proof: Proof, graph: Graph, fingerprint: str) -> str:
         "It is the graph that was given"
         + f", with {counted(added, 'more node')} that no edge mentions" * bool(added)
         + ", but without its directions, self-loops and repeated edges" * simplified
+        + ", with its repeated edges added in another order" * bool((compared != weights).any())
         + ("" if cap is None else f", with its weights capped at {cap:g}")
         + ("; this program ignores edge weights." if ignored else ".")
     )
+
+
+def _rounded_as_stored(
+    proof: Proof, names: list[str | int], i: Ints, j: Ints, weights: Floats
+) -> Floats:
+    """The weights, with the proof's in place of those that differ from them only by rounding.
+
+    In a file of version 1, the weights of repeated edges were added in no fixed order.
+    """
+    place = {str(name): k for k, name in enumerate(proof.nodes)}
+    # A name that the proof lacks may stand anywhere, since the fingerprints will differ.
+    rows = np.array([place.get(str(name), 0) for name in names])
+    first, second, stored = proof.edges()
+    upper = sparse.csr_array((stored, (first, second)), (proof.n, proof.n))
+    theirs = upper[np.minimum(rows[i], rows[j]), np.maximum(rows[i], rows[j])]
+    return np.where(np.isclose(theirs, weights, rtol=SUM_ROUNDING, atol=0), theirs, weights)
 
 
 def _reading_hint(proof: Proof, graph: Graph) -> str:
