@@ -1,6 +1,6 @@
 """Proved gaps at resolution 1 on graphs that are too large for cuts, through `gc.cluster`.
 
-    python benchmarks/large_bounds.py real|others [--limit SECONDS] [--verify] [NAME ...]
+    python benchmarks/large_bounds.py real|others [--limit S] [--clusters K] [--verify] [NAME ...]
     python benchmarks/large_bounds.py families [--nodes N] [--verify] [NAME ...]
 
 "At stake" is the gap as a share of 1 − Q, so its complement is the share that is a proved loss.
@@ -36,7 +36,8 @@ COLUMNS = ["Graph", "Nodes", "Q", "Bound", "Gap", "At stake", "By", "Seconds", "
 def row(name, graph, options):
     peer = igraph.Graph(graph.n_nodes, np.column_stack(graph.edges))
     leiden = timed(partial(peer.community_leiden, "modularity"))[0]
-    seconds, result = timed(partial(gc.cluster, graph, resolution=1, time_limit=options.limit))
+    settings = {"resolution": 1, "time_limit": options.limit, "n_clusters": options.clusters}
+    seconds, result = timed(partial(gc.cluster, graph, **settings))
     cells = [name, f"{graph.n_nodes:,}", f"{result.modularity:.6f}"]
     cells += [f"{result.modularity_bound:.6f}", f"{result.gap:.3%}", f"{result.gap_at_stake:.1%}"]
     cells += [result.solution.basis[:10], f"{seconds:.1f}", f"{seconds / leiden:.1f}"]
@@ -68,6 +69,7 @@ if __name__ == "__main__":
     parser.add_argument("kind", choices=["real", "others", "families"])
     parser.add_argument("names", nargs="*")
     parser.add_argument("--limit", type=float)
+    parser.add_argument("--clusters", type=int)
     parser.add_argument("--nodes", type=int, default=10**6)
     parser.add_argument("--verify", action="store_true")
     options = parser.parse_intermixed_args()

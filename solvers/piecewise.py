@@ -1,6 +1,7 @@
 """Bound a graph of any size part by part: by cuts, by flows or by the spectral bound."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -13,16 +14,19 @@ from graphcert._support.deadline import OutOfTime
 from graphcert._support.validation import positive
 from graphcert.certificates.cuts.checker import Forest, allowed_partition
 from graphcert.certificates.cuts.reductions import Reduction, reduced
-from graphcert.certificates.large.checker import MAX_PIECES, bracket, pieces_of
+from graphcert.certificates.large.checker import MAX_PIECES, bracket, limited, pieces_of
+from graphcert.certificates.large.cluster_limit import lowered
 from graphcert.certificates.large.piece import Piece
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.goal import Goal, Steps
 from graphcert.problems.points import Clusters
 from graphcert.problems.solution import Bracket
+from graphcert.solvers.cluster_limit import best_resolution
 from graphcert.solvers.cuts.solver import ForestSearch, first_labels
 from graphcert.solvers.cuts.work import check_work
 from graphcert.solvers.flows.scale import Scale, scale_of
 from graphcert.solvers.flows.solver import Flows
+from graphcert.solvers.leiden import Objective, search
 from graphcert.solvers.race import Method, Race, rounds, shares_of
 from graphcert.solvers.spectral.solver import Spectral
 
@@ -73,10 +77,30 @@ def _bounds(
     use: Use,
     to_beat: float = math.inf,
 ) -> Steps:
-    clusters, reduction = allowed_partition(problem, first_labels(problem, goal)), reduced(problem)
-    allowed, enough = _work(problem, goal, work)
+    clusters = allowed_partition(problem, first_labels(problem, goal))
+    resolution = best_resolution(problem, clusters, goal.seed, goal.deadline)
+    if resolution is None:
+        yield from _race(problem, clusters, goal, work, use, to_beat, with_cuts=use == "all")
+        return
+    relaxed, added = lowered(problem, resolution)
+    guide = relaxed.partition(search(Objective.of(relaxed), goal.seed, deadline=goal.deadline))
+    # A tree closes against the labels in the proof, and those are not the best ones for `relaxed`.
+    for report in _race(relaxed, guide, goal, work, use, to_beat + added, with_cuts=False):
+        yield limited(problem, clusters, report() if callable(report) else report, added)
+
+
+def _race(
+    problem: BestPartitionProblem,
+    clusters: Clusters,
+    goal: Goal,
+    work: float | None,
+    use: Use,
+    to_beat: float,
+    with_cuts: bool,
+) -> Iterator[Bracket | Callable[[], Bracket]]:
+    reduction, (allowed, enough) = reduced(problem), _work(problem, goal, work)
     budget = Budget(allowed, goal.deadline)
-    piece_of = _pieces(reduction, clusters.labels, CUTS_SHARE * budget.left * (use == "all"))
+    piece_of = _pieces(reduction, clusters.labels, CUTS_SHARE * budget.left * with_cuts)
     forest = Forest(problem, _nearby_first(problem, clusters), piece_of >= 0, reduction)
     pieces, races = pieces_of(forest, piece_of), []
     known_gap = to_beat - problem.objective(clusters)

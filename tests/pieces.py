@@ -4,9 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
-from objectives import optimum, random_case
+from best_partitions import allowed_partitions, best_among
+from objectives import exact_matrix, optimum, random_case
 
 import graphcert as gc
+from graphcert.certificates.large.cluster_limit import can_be_lowered
 from graphcert.certificates.large.flows import FlowDual
 from graphcert.certificates.large.spectral import PATH_NODES, SpectralDual
 from graphcert.graphs.routing import WHOLE, Plan
@@ -50,7 +52,27 @@ def trial(seed):
     solution = gc.solve(problem, SOLVERS[seed // 6 % 3], work=0.12, seed=seed)
     duals = [scrambled(dual, rng) for dual in solution.dual.duals]
     other = gc.check(problem, solution.primal, replace(solution.dual, duals=duals))
-    size = max(problem.strengths.sum(), 1)
+    return _judged(solution, other, best)
+
+
+def limited_trial(seed):
+    """The same under a limit on the clusters, which is also used at a resolution drawn by lot."""
+    rng, case = np.random.default_rng(seed), random_case(seed, max_nodes=8)
+    K, solver = int(rng.integers(1, 4)), SOLVERS[seed // 6 % 3]
+    if not len(allowed := allowed_partitions(case, K)):
+        return {"refused"}
+    problem, start = BestPartitionProblem.like(posed(case), max_clusters=K), rng.choice(allowed)
+    solution = other = gc.solve(problem, solver, work=0.12, seed=seed, warm_start=start)
+    if can_be_lowered(problem):
+        lower = problem.resolution * rng.uniform(0.01, 1)
+        relaxed = gc.solve(BestPartitionProblem.like(problem, resolution=lower), "flows", work=0.1)
+        other = gc.check(problem, start, replace(relaxed.dual, resolution=lower))
+    names = _judged(solution, other, best_among(exact_matrix(case), allowed))
+    return names | {"lowered"} if solution.dual.resolution else names
+
+
+def _judged(solution, other, best):
+    size = max(solution.problem.strengths.sum(), 1)
     for bracket in (solution, other):
         found = conclusion_of(proof := proof_of(bracket))
         # The verifier proves what the file claims, which is what the checker said or more.

@@ -1,8 +1,8 @@
 """Add up a bound on the best partition from pieces of the graph, each with its own argument.
 
 A piece is a union of the parts of `cuts.reductions`, so B ≤ 0 between pieces and their bounds add.
-Parts that are in no piece have proof trees. A piece's bound ignores a limit on the clusters and the
-pairs that must stay apart, which leaves it valid.
+Parts that are in no piece have proof trees. A piece's bound ignores the pairs that must stay
+apart, which leaves it valid. A limit on the clusters enters only as in `cluster_limit`.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from graphcert._support.arrays import Ints, frozen
 from graphcert._support.errors import InputError
 from graphcert.certificates.cuts import checker as cuts
 from graphcert.certificates.cuts.checker import Forest, TreeDual
+from graphcert.certificates.large.cluster_limit import lowered
 from graphcert.certificates.large.flows import FlowDual, flow_bound
 from graphcert.certificates.large.piece import Piece, PieceBound
 from graphcert.certificates.large.spectral import SpectralDual, spectral_bound
@@ -37,11 +38,13 @@ class PiecewiseDual:
         forest: The groups and the parts of the whole graph, and the trees of parts in no piece.
         pieces: The piece of each node, or −1.
         duals: For each piece, its evidence, or None for the trivial bound.
+        resolution: If given, all this is about the problem at that resolution, without its limit.
     """
 
     forest: TreeDual
     pieces: Ints
     duals: Sequence[PieceDual]
+    resolution: float | None = None
 
     @property
     def trees(self) -> Any:
@@ -80,6 +83,21 @@ def bracket(
     )
 
 
+def limited(
+    problem: BestPartitionProblem, clusters: Clusters, relaxed: Bracket, added: float
+) -> Bracket:
+    """The bracket that follows from one on the `lowered` problem, which adds so much to a score."""
+    assert isinstance(relaxed.problem, BestPartitionProblem)
+    return replace(
+        relaxed,
+        problem=problem,
+        lower=problem.objective(clusters) - problem.rounding,
+        upper=relaxed.upper - added,
+        primal=clusters,
+        dual=replace(relaxed.dual, resolution=relaxed.problem.resolution),
+    )
+
+
 def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None) -> Bracket:
     """Prove lower ≤ the best partition's score ≤ upper, trusting neither argument.
 
@@ -91,6 +109,10 @@ def check(problem: BestPartitionProblem, candidate: Any = None, dual: Any = None
     if not isinstance(dual, PiecewiseDual):
         return cuts.check(problem, candidate, dual)
     clusters, piece_of = cuts.allowed_partition(problem, candidate), np.asarray(dual.pieces)
+    if dual.resolution is not None:
+        relaxed, added = lowered(problem, dual.resolution)
+        found = check(relaxed, clusters, replace(dual, resolution=None))
+        return limited(problem, clusters, found, added)
     if (
         piece_of.shape != clusters.labels.shape
         or piece_of.max() + 1 != len(dual.duals)

@@ -261,3 +261,49 @@ def test_the_verdict_names_the_arithmetic_of_every_piece_and_tree():
         parameters = {"model": "planted", "resolution": 0.5}
         proof = handmade(graph, "best-partition", "pieces", parameters, **arrays | evidence)
         assert conclusion_of(proof)[3:5] == (CHOLESKY, 0)
+
+
+def with_parameters(proof, **parameters):
+    given = proof.parameters | parameters
+    return replace(proof, parameters={name: x for name, x in given.items() if x is not None})
+
+
+def limited_flow(K, labels=(0, 0, 0)):
+    """At the density ¼ the flow proves 1.75, and this asks what that says at the density ¾."""
+    proof = flowing(0.75, labels=np.array(labels))
+    return with_parameters(proof, max_clusters=K, lowered_resolution=0.25)
+
+
+@pytest.mark.parametrize(("K", "upper"), [(1, 1.75 - 4.5), (2, 1.75 - 2.25), (3, 1.75 - 1.5)])
+def test_a_limit_on_the_clusters_carries_a_bound_to_a_higher_resolution(K, upper):
+    found = conclusion_of(limited_flow(K))
+    assert (found.lower, found.upper, found.optimal) == (-2.75, upper, K == 1)
+    assert found.parameters == {"model": "planted", "resolution": 0.75, "max_clusters": K}
+
+
+def test_the_same_resolution_leaves_the_bound_as_it_is():
+    assert conclusion_of(with_parameters(limited_flow(2), resolution=0.25)).upper == 1.75
+
+
+def test_under_correlation_no_node_pays_for_itself():
+    proof = with_parameters(limited_flow(1), model="correlation")
+    assert conclusion_of(proof).upper == conclusion_of(proof).lower == 4 - 6 * 0.75
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"max_clusters": None},
+        {"lowered_resolution": 1.0},
+        {"lowered_resolution": -1.0},
+        {"lowered_resolution": "low"},
+        {"model": "modularity", "directed": True},
+    ],
+)
+def test_a_lowered_resolution_is_refused_where_it_proves_nothing(parameters):
+    with pytest.raises(InputError, match="resolution"):
+        conclusion_of(with_parameters(limited_flow(2), **parameters))
+
+
+def test_a_lowered_resolution_does_not_lift_the_limit_on_the_labels():
+    assert "more clusters" in failure(limited_flow(2, labels=(0, 1, 2)))

@@ -65,6 +65,7 @@ EXPECTED_2 = {
     "two-mode-merged": (9, "14a6e27a1583", 5.7727272727, 5.7727272727, True),
     "single-precision": (10, "d53b525296ba", 5, 11.033255169, False),
     "flows": (60, "8cab40b77475", 140.87804878, 141.27173153, False),
+    "flows-limited": (60, "208500ed7f99", 74, 74.511334263, False),
     "spectral": (12, "aa54784ef243", 10, 10.07920375, False),
     "pieces": (70, "7eee8864e8b8", 93.2, 94.55200737, False),
 }

@@ -68,6 +68,18 @@ def test_cluster_bounds_a_large_grid_whatever_its_names(monkeypatch):
     assert gc.cluster(shuffled, resolution=1).bound == result.bound
 
 
+def test_the_bound_for_few_clusters_of_a_large_grid_uses_their_number(monkeypatch, tmp_path):
+    monkeypatch.setattr(piecewise, "LEAST_WORK", 0.4)
+    result = gc.cluster(named.grid(55, 55), resolution=1, n_clusters=4)
+    # No four clusters can have a modularity of ¾, while more clusters reach 0.86.
+    assert 0.72 < result.modularity < result.modularity_bound < 0.75
+    assert "at most 4 clusters" in result.explain()
+    gc.save_proof(result, tmp_path / "four.proof")
+    verdict = gc.verify(tmp_path / "four.proof")
+    assert verdict.upper == pytest.approx(result.bound, rel=1e-7)
+    assert verdict.parameters == {"model": "modularity", "resolution": 1, "max_clusters": 4}
+
+
 def test_negative_edges_are_worth_more_than_the_sum_over_the_edges():
     rng, network = np.random.default_rng(0), nx.gnm_random_graph(300, 3000, seed=0)
     for i, j in network.edges:

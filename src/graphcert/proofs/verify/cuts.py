@@ -125,8 +125,8 @@ def check(proof: Proof) -> Conclusion:
     )
 
 
-def reduced(proof: Proof) -> Reduced:
-    """Check the problem, the labels and the reductions, on which the trees and pieces build."""
+def posed_with_limit(proof: Proof) -> tuple[Objective, dict[str, float | str], Ints, int | None]:
+    """B, its parameters, the labels, and the limit on the clusters, which they must meet."""
     B, parameters = posed(proof)
     labels, K = proof.positions("labels", proof.n), proof.parameters.get("max_clusters")
     if K is not None:
@@ -134,6 +134,12 @@ def reduced(proof: Proof) -> Reduced:
             raise InputError("'max_clusters' must be a whole number above 0.")
         require(len(np.unique(labels)) <= K, "the labels have more clusters than are allowed")
         parameters["max_clusters"] = K
+    return B, parameters, labels, K
+
+
+def reduced(proof: Proof) -> Reduced:
+    """Check the problem, the labels and the reductions, on which the trees and pieces build."""
+    B, parameters, labels, K = posed_with_limit(proof)
     together, apart = constraints(proof)
     twins = proof.positions("twins", proof.n) if "twins" in proof.arrays else np.arange(proof.n)
     twins = checked_twins(B, twins, together, apart)

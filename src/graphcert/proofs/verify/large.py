@@ -3,6 +3,8 @@
 A piece is a union of parts, and B ≤ 0 between parts, so the bounds add up.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphcert._support.errors import InputError, TooLargeError
@@ -10,6 +12,7 @@ from graphcert.proofs.format import Proof
 from graphcert.proofs.verify import cuts
 from graphcert.proofs.verify.arithmetic import require
 from graphcert.proofs.verify.conclusion import CHOLESKY, LANCZOS, RATIONALS, Bound, Conclusion
+from graphcert.proofs.verify.partition import posed
 from graphcert.proofs.verify.piece import Piece
 from graphcert.proofs.verify.reader import Reader
 from graphcert.proofs.verify.spectral import spectral_bound
@@ -18,6 +21,8 @@ from graphcert.proofs.verify.spectral import spectral_bound
 TRIVIAL, FLOWS, SPECTRAL = 0, 1, 2
 ARRAYS = ("arguments", "masses", "capacities", "plans", "paths", "amounts", "blocks", "lift", "D")
 MOST_PIECES = 20
+# The parameter that puts the evidence at a lower resolution, and without the limit on the clusters.
+LOWERED = "lowered_resolution"
 # A flow declares its work in these units. The limit on all of it is about an hour.
 ARCS_PER_UNIT, MOST_UNITS = 10**6, 2 * 10**6
 
@@ -27,6 +32,27 @@ def check(proof: Proof) -> Conclusion:
         return cuts.check(proof)
     if proof.evidence != "pieces":
         raise InputError("The evidence must be 'tree' or 'pieces'.")
+    return _limited(proof) if LOWERED in proof.parameters else _summed(proof)
+
+
+def _limited(proof: Proof) -> Conclusion:
+    """At most K clusters have Σ W_c² ≥ W²/K, which bounds what a lower resolution adds to them."""
+    B, parameters, labels, K = cuts.posed_with_limit(proof)
+    others = {name: x for name, x in proof.parameters.items() if name != "max_clusters"}
+    inner = replace(proof, parameters=others | {"resolution": others[LOWERED]})
+    lower_B, one_cluster = posed(inner)[0], np.zeros(proof.n, int)
+    if K is None or lower_B.rho > B.rho or (B.w != B.v).any():
+        raise InputError(f"{LOWERED!r} needs 'max_clusters', w = v, and a resolution above it.")
+    # Splitting the single cluster into K takes at most this much off Σ W_c².
+    most_saved = B.w.sum() ** 2 * (K - 1) / K
+    added = lower_B.of_labels(one_cluster) - B.of_labels(one_cluster)
+    added -= (B.rho - lower_B.rho) * most_saved
+    found, value = _summed(inner), B.of_labels(labels)
+    upper, risk = found.upper - added, found.failure_probability
+    return Conclusion(parameters, value, upper, found.arithmetic, risk, value, upper == value)
+
+
+def _summed(proof: Proof) -> Conclusion:
     problem, piece_of = cuts.reduced(proof), proof.positions("pieces", proof.n, least=-1)
     of_part = np.empty(proof.n, int)
     of_part[problem.parts] = piece_of

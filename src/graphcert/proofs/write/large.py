@@ -11,7 +11,7 @@ from graphcert.certificates.large.checker import PieceDual, PiecewiseDual
 from graphcert.certificates.large.flows import FlowDual
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.solution import Bracket
-from graphcert.proofs.verify.large import ARCS_PER_UNIT, ARRAYS, FLOWS, SPECTRAL, TRIVIAL
+from graphcert.proofs.verify.large import ARCS_PER_UNIT, ARRAYS, FLOWS, LOWERED, SPECTRAL, TRIVIAL
 from graphcert.proofs.write import cuts
 from graphcert.proofs.write.evidence import Draft, Parts, lower_triangle
 
@@ -23,11 +23,12 @@ def drafts(problem: BestPartitionProblem, bracket: Bracket, result: Any) -> Iter
         return
     clusters: Any = result.primal if isinstance(result, Bracket) else result.clusters
     arrays = cuts.tree_arrays(problem, clusters, dual.forest) | {"pieces": dual.pieces}
+    lowered = {} if dual.resolution is None else {LOWERED: dual.resolution}
     # Routing a flow again would double the time of the run, so it is checked without its passes.
     yield Draft(
         "pieces",
         arrays | _joined(dual.duals),
-        problem.parameters,
+        problem.parameters | lowered,
         stand_ins=_joined(map(_without_passes, dual.duals)),
         gain=math.fsum(each.gain for each in dual.duals if isinstance(each, FlowDual)),
     )

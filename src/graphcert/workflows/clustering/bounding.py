@@ -8,6 +8,7 @@ from graphcert._support.arrays import entry_rows
 from graphcert._support.deadline import Deadline
 from graphcert.problems.best_partition import BestPartitionProblem
 from graphcert.problems.points import Clusters
+from graphcert.solvers.cluster_limit import best_resolution
 from graphcert.solvers.leiden import Evolution, Objective
 from graphcert.workflows.clustering.proving import Prover
 from graphcert.workflows.clustering.tightening import TOL, tighten
@@ -79,7 +80,10 @@ def _tightening_is_narrow(prover: Prover) -> bool:
 
 
 def _piecewise(prover: Prover, deadline: Deadline, work: float | None = None) -> None:
-    problem = BestPartitionProblem.like(prover.problem, max_clusters=None)
+    problem = BestPartitionProblem.like(prover.problem, max_clusters=prover.request.n_clusters)
+    if best_resolution(problem, prover.answer.clusters, prover.request.seed, deadline) is None:
+        # The limit would not lower the bound, and without it the graph reduces further.
+        problem = BestPartitionProblem.like(problem, max_clusters=None)
     known = prover.answer.solution
     to_beat = math.inf if known is None else known.bound
     prover.solve_best(problem, "piecewise", deadline, work=work, to_beat=to_beat)
