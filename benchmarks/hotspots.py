@@ -81,23 +81,23 @@ def alarms(draws=600):
     print_table(["Map", *NOISES], (row(*each) for each in (MAPS | small_maps(TUNING)).items()))
 
 
-def rates(draws=300):
+def rates(draws=1000):
     """Each map is tested against its own 19 permutations, so the level is exactly 5%."""
 
-    def row(name, graph, people, cases, draws):
+    def row(name, graph, people, cases):
         generator, found = np.random.default_rng(2), []
         for seed in range(draws):
             values = generator.poisson(cases * people / people.sum()) / people
             scan = partial(gc.scan, graph, values=values, replicates=19, seed=seed, workers=1)
             weights = {}, {"population": people}, {"variance": 1 / people}
             found.append([scan(**each, max_clusters=1).p_value <= LEVEL for each in weights])
-        return [name, draws, *(f"{share:.3f}" for share in np.mean(found, axis=0))]
+        return [name, *(f"{share:.3f}" for share in np.mean(found, axis=0))]
 
     graph, table = load("us_county_vehicle_deaths")
     known = np.flatnonzero(table["population"].is_not_null())
-    counties = graph.subgraph(known), table["population"].to_numpy()[known], 40_000, draws // 3
-    rows = [(name, it.graph, it.population, it.cases, draws) for name, it in MAPS.items()]
-    header = ["False alarms on rates", "Maps", "Alone", "With population", "With variance"]
+    counties = graph.subgraph(known), table["population"].to_numpy()[known], 40_000
+    rows = [(name, it.graph, it.population, it.cases) for name, it in MAPS.items()]
+    header = [f"False alarms on {draws} maps of rates", "Alone", "With population", "With variance"]
     print_table(header, (row(*each) for each in [*rows, ("US counties", *counties)]))
 
 
