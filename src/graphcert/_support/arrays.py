@@ -28,6 +28,11 @@ def entry_rows(matrix: Sparse) -> Ints:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def dense_ranks(values: NDArray[Any]) -> Floats:
+    """Each value's place among the distinct ones, which does not depend on their unit."""
+    return np.unique(values, return_inverse=True)[1].astype(np.float64)
+
+
 def group_sums(groups: Ints, values: Floats, n_groups: int = 0) -> Floats:
     """The sum of each group's values. Added in sorted order, it does not depend on theirs."""
     order = np.argsort(values)

@@ -7,10 +7,12 @@ Colour refinement (Weisfeiler and Leman) first tells the nodes apart: each node'
 hash of its own colour and those of its neighbours. A breadth-first search then starts at the rarest
 colour and takes neighbours in the order of their colours, which also keeps neighbours near each
 other in memory. Names settle only the ties, between nodes whose surroundings look exactly alike.
-Such nodes are nearly always interchangeable. Where they are not, names can still affect the order.
+Such nodes are nearly always interchangeable. Where they are not, as in a random regular graph,
+names can still affect the order.
 """
 
 import copy
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +20,7 @@ import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from graphcert._support.arrays import Floats, Ints, frozen, read_only
+from graphcert._support.arrays import Bools, Floats, Ints, Sparse, frozen, read_only
 from graphcert._support.compiled import kernel
 from graphcert._support.hashing import mixed
 from graphcert.graphs.graph import Graph
@@ -30,6 +32,10 @@ FEWEST_ROUNDS, MOST_ROUNDS, ROUNDS_TIMES_ARCS = 4, 64, 4_000_000
 UNSEEN, WAITING = -2, -1
 # Regrouping so many alike neighbours of one node may read their edges half as many times.
 MOST_REGROUPED = 256
+# A graph counts as symmetric if this share of its nodes have a look-alike.
+SYMMETRIC_SHARE = 0.9
+# Limits on the ball in which its symmetries are broken, and on the nodes singled out there.
+BALL_ARCS, MOST_DEPTH, MOST_SINGLED_OUT = 2000, 6, 8
 
 
 class NodeOrder:
@@ -45,6 +51,7 @@ class NodeOrder:
         rows: For each of its nodes, the row in the graph that was given.
         places: For each row of the graph that was given, its node in `graph`.
         by_name: The rows of the graph that was given, sorted by name or as in `ties`.
+        colours: For each row, a number that it shares with the nodes that look like it.
         has_ties: Whether any nodes look alike.
     """
 
@@ -60,16 +67,17 @@ class NodeOrder:
             named = not isinstance(given.nodes, range)
             ties = np.array(canonical_order(given.nodes)) if named else np.arange(n)
         self.by_name = ties
-        colours = np.zeros(n, uint64)
+        colours: Any = np.zeros(n, uint64)
         for column in values:
             colours = colours * uint64(1_000_003) + (np.asarray(column, float) + 0.0).view(uint64)
-        arcs = read_only(A.indptr, np.int32), read_only(A.indices, np.int32)
-        # Weights count as shares of the largest, so that their unit does not matter.
-        shares = A.data / np.abs(A.data).max() if given.is_weighted else A.data[:0]
+        row_starts, heads, shares = _arcs(A, given.is_weighted)
+        arcs = row_starts, heads
         rounds = min(max(ROUNDS_TIMES_ARCS // (A.nnz + n), FEWEST_ROUNDS), MOST_ROUNDS)
-        _refine(*arcs, shares.astype(np.float32).view(uint32), colours, patience * rounds)
-        # The top byte of a colour counts its nodes.
-        self.has_ties = bool(colours.max() >> uint64(56) > 1)
+        _refine(*arcs, shares, colours, patience * rounds)
+        n_tied = int(np.count_nonzero(_is_tied(colours)))
+        self.colours, self.has_ties = colours, n_tied > 0
+        if n_tied >= SYMMETRIC_SHARE * n:
+            colours = _with_symmetries_broken(given, colours, ties)
         by_colour = colours.argsort()
         _settle_ties(colours, ties, by_colour)
 
@@ -95,6 +103,47 @@ class NodeOrder:
     def restored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values in structural order, put in the order of the given graph."""
         return np.asarray(values[self.places])
+
+
+def _arcs(A: Sparse, is_weighted: bool) -> tuple[Ints, Ints, Ints]:
+    """What `_refine` takes. Weights count as shares of the largest, whatever their unit."""
+    shares = A.data / np.abs(A.data).max(initial=0) if is_weighted else A.data[:0]
+    starts, ends = read_only(A.indptr, np.int32), read_only(A.indices, np.int32)
+    return starts, ends, shares.astype(np.float32).view(uint32)
+
+
+def _is_tied(colours: Ints) -> Bools:
+    """The top byte of a refined colour counts its nodes."""
+    return np.asarray(colours >= uint64(2 << 56))
+
+
+def _with_symmetries_broken(graph: Graph, colours: Ints, ties: Ints) -> Ints:
+    """New colours, which tell apart the nodes in a ball around one that has a look-alike.
+
+    On a square grid the search would choose twice between mirror images before the first choice had
+    spread. So nodes are singled out one at a time, and the colours are refined after each.
+    """
+    A, rarest = graph.adjacency, colours[_is_tied(colours)].min()
+    ball, depths, degrees = ties[colours[ties] == rarest][:1], np.zeros(1, int), np.diff(A.indptr)
+    for depth in range(1, MOST_DEPTH + 1):
+        rim = np.setdiff1d(A[ball].indices, ball)
+        if not len(rim) or degrees[ball].sum() + degrees[rim].sum() > BALL_ARCS:
+            break
+        ball, depths = np.append(ball, rim), np.append(depths, np.full(len(rim), depth))
+    names = np.empty(len(ties), int)
+    names[ties] = np.arange(len(ties))
+    arcs, own = _arcs(A[ball][:, ball], graph.is_weighted), colours[ball] + depths.astype(uint64)
+    for turn in itertools.count():
+        _refine(*arcs, own, MOST_ROUNDS)
+        order = np.lexsort((names[ball], own, depths))
+        tied = order[_is_tied(own[order])]
+        if not len(tied) or turn == MOST_SINGLED_OUT:
+            break
+        own[tied[0]] += uint64(1)
+    # These numbers are below all other colours, so the search begins at the ball's centre.
+    colours = colours.copy()
+    colours[ball[order]] = np.cumsum(np.append(0, np.diff(own[order]) != 0))
+    return colours
 
 
 @kernel

@@ -6,13 +6,11 @@ The caches are keyed by content, since a matrix or a NetworkX graph becomes a ne
 import pkgutil
 import zlib
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from graphcert._support.arrays import Floats, Ints
+from graphcert._support.arrays import Floats, Ints, dense_ranks
 from graphcert._support.errors import InputError
 from graphcert._support.text import quoted
 from graphcert._support.validation import positive, whole
@@ -100,22 +98,17 @@ def _structural_order(graph: Graph, data: NullModel, points: Floats | None) -> N
     the seed. That is as if the data had been turned or mirrored at random, which under the null
     hypothesis changes nothing.
     """
-    pattern, fixed = _pattern(graph), _ranks(data.exposure)
+    pattern, fixed = _pattern(graph), dense_ranks(data.exposure)
     order = _order_for(pattern, fixed.tobytes())
     if order.has_ties and points is not None:
-        fixed = _ranks(_ranks(np.nan_to_num(points) @ [1, 1j]) + 1j * fixed)
+        fixed = dense_ranks(dense_ranks(np.nan_to_num(points) @ [1, 1j]) + 1j * fixed)
         order = _order_for(pattern, fixed.tobytes())
     if not order.has_ties:
         return order
-    observations = _ranks(data.observed)
+    observations = dense_ranks(data.observed)
     by_data = NodeOrder(graph, [fixed, observations], patience=PATIENCE)
     generator = np.random.default_rng(zlib.crc32(by_data.ordered(observations).tobytes()))
     return NodeOrder(graph, [fixed], ties=generator.permutation(by_data.rows).astype(np.int64))
-
-
-def _ranks(values: NDArray[Any]) -> Floats:
-    """Ranks do not depend on the unit."""
-    return np.unique(values, return_inverse=True)[1].astype(float)
 
 
 def _pattern(graph: Graph) -> tuple[bytes, bytes]:

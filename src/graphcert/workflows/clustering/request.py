@@ -4,9 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
-
-from graphcert._support.arrays import Floats
+from graphcert._support.arrays import Ints
 from graphcert._support.errors import InputError
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.node_order import NodeOrder
@@ -52,24 +50,22 @@ class Request(Preferences):
                     "A solver only computes the bound; give no solver, or keep the bound."
                 )
 
-    def in_order_of(self, graph: Graph) -> tuple[NodeOrder, Graph, Self]:
+    def in_order_of(
+        self, graph: Graph, labels: Ints | None = None
+    ) -> tuple[NodeOrder, Graph, Self]:
         """The structural order, and the graph and this request in it.
 
         All work is done in that order, so that no node's name or position decides anything.
+
+        Args:
+            labels: Those from 0 that the work is about, if any.
         """
-        order, ordered = in_structural_order(graph, self._marks(graph.n_nodes))
+        groups = self.constraints.groups(graph.n_nodes) if self.constraints else None
+        groupings = [each for each in (groups, self.start, labels) if each is not None]
+        order, ordered = in_structural_order(graph, groupings, self.constraints.apart)
         start = None if self.start is None else by_falling_size(order.ordered(self.start))
         constraints = self.constraints.reordered(order.rows)
         return order, ordered, replace(self, constraints=constraints, start=start)
-
-    def _marks(self, n: int) -> list[Floats]:
-        """The size of each node's group and first cluster, and how many groups it is kept from."""
-        together, apart = self.constraints.together, self.constraints.apart
-        counts = [np.bincount(z)[z] for z in (together, self.start) if z is not None]
-        if apart is not None:
-            groups = self.constraints.groups(n)
-            counts.append(np.bincount(groups[apart].ravel(), minlength=n)[groups])
-        return [count.astype(np.float64) for count in counts]
 
 
 def with_threshold(
