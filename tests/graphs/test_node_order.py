@@ -37,6 +37,8 @@ def test_it_is_the_same_graph_in_another_order(graph):
         nx.grid_2d_graph(9, 14, periodic=True),
         nx.ring_of_cliques(20, 5),
         nx.wheel_graph(40),
+        nx.random_regular_graph(4, 200, seed=1),
+        nx.tutte_graph(),
         nx.watts_strogatz_graph(100, 6, 0),
         named.path(40),
         nx.windmill_graph(5, 4),

@@ -3,16 +3,13 @@
 Searches and random starts depend on the order of the rows. Run on the graph in this order, they
 give the same answer however the nodes were named or listed.
 
-Colour refinement (Weisfeiler and Leman) first tells the nodes apart: each node's colour becomes a
-hash of its own colour and those of its neighbours. A breadth-first search then starts at the rarest
+Colour refinement first tells the nodes apart. A breadth-first search then starts at the rarest
 colour and takes neighbours in the order of their colours, which also keeps neighbours near each
 other in memory. Names settle only the ties, between nodes whose surroundings look exactly alike.
-Such nodes are nearly always interchangeable. Where they are not, as in a random regular graph,
-names can still affect the order.
+Such nodes are nearly always interchangeable. Where they are not, names can still affect the order.
 """
 
 import copy
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,22 +17,19 @@ import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from graphcert._support.arrays import Bools, Floats, Ints, Sparse, frozen, read_only
+from graphcert._support.arrays import Floats, Ints, frozen, read_only
 from graphcert._support.compiled import kernel
 from graphcert._support.hashing import mixed
+from graphcert.graphs.colours import is_tied, refined_colours, with_symmetries_broken
 from graphcert.graphs.graph import Graph
 from graphcert.graphs.name_order import canonical_order
 
-# Refinement ends when a round splits no colour. Only paths, grids and their like reach the limit.
-FEWEST_ROUNDS, MOST_ROUNDS, ROUNDS_TIMES_ARCS = 4, 64, 4_000_000
 # The place of a node that the search has not reached, or has not yet sorted among its siblings.
 UNSEEN, WAITING = -2, -1
 # Regrouping so many alike neighbours of one node may read their edges half as many times.
 MOST_REGROUPED = 256
 # A graph counts as symmetric if this share of its nodes have a look-alike.
 SYMMETRIC_SHARE = 0.9
-# Limits on the ball in which its symmetries are broken, and on the nodes singled out there.
-BALL_ARCS, MOST_DEPTH, MOST_SINGLED_OUT = 2000, 6, 8
 
 
 class NodeOrder:
@@ -67,24 +61,19 @@ class NodeOrder:
             named = not isinstance(given.nodes, range)
             ties = np.array(canonical_order(given.nodes)) if named else np.arange(n)
         self.by_name = ties
-        colours: Any = np.zeros(n, uint64)
-        for column in values:
-            colours = colours * uint64(1_000_003) + (np.asarray(column, float) + 0.0).view(uint64)
-        row_starts, heads, shares = _arcs(A, given.is_weighted)
-        arcs = row_starts, heads
-        rounds = min(max(ROUNDS_TIMES_ARCS // (A.nnz + n), FEWEST_ROUNDS), MOST_ROUNDS)
-        _refine(*arcs, shares, colours, patience * rounds)
-        n_tied = int(np.count_nonzero(_is_tied(colours)))
-        self.colours, self.has_ties = colours, n_tied > 0
+        self.colours = colours = refined_colours(given, values, patience)
+        n_tied = int(np.count_nonzero(is_tied(colours)))
+        self.has_ties = n_tied > 0
         if n_tied >= SYMMETRIC_SHARE * n:
-            colours = _with_symmetries_broken(given, colours, ties)
+            colours = with_symmetries_broken(given, colours, ties)
         by_colour = colours.argsort()
         _settle_ties(colours, ties, by_colour)
 
+        arcs = read_only(A.indptr, np.int32), read_only(A.indices, np.int32)
         self.rows, self.places = np.empty((2, n), np.int32)
         _search(*arcs, colours, by_colour, self.rows, self.places)
         starts, ends = np.zeros(n + 1, np.int32), np.empty(A.nnz, np.int32)
-        weights = np.empty(len(shares))
+        weights = np.empty(A.nnz if given.is_weighted else 0)
         _permute(*arcs, read_only(A.data, float), self.rows, self.places, starts, ends, weights)
         data = weights if given.is_weighted else A.data
         # A shallow copy spares SciPy's checks, which on a small graph cost more than all the rest.
@@ -103,105 +92,6 @@ class NodeOrder:
     def restored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values in structural order, put in the order of the given graph."""
         return np.asarray(values[self.places])
-
-
-def _arcs(A: Sparse, is_weighted: bool) -> tuple[Ints, Ints, Ints]:
-    """What `_refine` takes. Weights count as shares of the largest, whatever their unit."""
-    shares = A.data / np.abs(A.data).max(initial=0) if is_weighted else A.data[:0]
-    starts, ends = read_only(A.indptr, np.int32), read_only(A.indices, np.int32)
-    return starts, ends, shares.astype(np.float32).view(uint32)
-
-
-def _is_tied(colours: Ints) -> Bools:
-    """The top byte of a refined colour counts its nodes."""
-    return np.asarray(colours >= uint64(2 << 56))
-
-
-def _with_symmetries_broken(graph: Graph, colours: Ints, ties: Ints) -> Ints:
-    """New colours, which tell apart the nodes in a ball around one that has a look-alike.
-
-    On a square grid the search would choose twice between mirror images before the first choice had
-    spread. So nodes are singled out one at a time, and the colours are refined after each.
-    """
-    A, rarest = graph.adjacency, colours[_is_tied(colours)].min()
-    ball, depths, degrees = ties[colours[ties] == rarest][:1], np.zeros(1, int), np.diff(A.indptr)
-    for depth in range(1, MOST_DEPTH + 1):
-        rim = np.setdiff1d(A[ball].indices, ball)
-        if not len(rim) or degrees[ball].sum() + degrees[rim].sum() > BALL_ARCS:
-            break
-        ball, depths = np.append(ball, rim), np.append(depths, np.full(len(rim), depth))
-    names = np.empty(len(ties), int)
-    names[ties] = np.arange(len(ties))
-    arcs, own = _arcs(A[ball][:, ball], graph.is_weighted), colours[ball] + depths.astype(uint64)
-    for turn in itertools.count():
-        _refine(*arcs, own, MOST_ROUNDS)
-        order = np.lexsort((names[ball], own, depths))
-        tied = order[_is_tied(own[order])]
-        if not len(tied) or turn == MOST_SINGLED_OUT:
-            break
-        own[tied[0]] += uint64(1)
-    # These numbers are below all other colours, so the search begins at the ball's centre.
-    colours = colours.copy()
-    colours[ball[order]] = np.cumsum(np.append(0, np.diff(own[order]) != 0))
-    return colours
-
-
-@kernel
-def _refine(starts: Ints, ends: Ints, shares: Ints, colours: Ints, rounds: int) -> None:
-    """Refine the colours in place. At the end a rarer colour is a smaller number.
-
-    A node that is alone in its colour keeps it, so that later rounds read only the others.
-    """
-    n = len(colours)
-    sent, counts, alike = np.empty(n, uint64), np.empty(n, uint32), np.empty(n, uint32)
-    for node in range(n):
-        sent[node] = mixed(mixed(colours[node]) + uint64(starts[node + 1] - starts[node]))
-        alike[node] = node
-    n_alike, n_colours = n, 0
-    for _ in range(rounds):
-        for i in alike[:n_alike]:
-            total = uint64(0)
-            if len(shares):
-                for arc in range(uint64(starts[i]), uint64(starts[i + uint32(1)])):
-                    total += mixed(sent[uint32(ends[arc])] + uint64(shares[arc]))
-            else:
-                for arc in range(uint64(starts[i]), uint64(starts[i + uint32(1)])):
-                    total += sent[uint32(ends[arc])]
-            colours[i] = mixed(mixed(sent[i]) + total)
-        before, n_colours = (
-            n_colours,
-            n - n_alike + _count_colours(colours, alike[:n_alike], counts),
-        )
-        if n_colours in (before, n):
-            break
-        recoloured, n_alike = alike[:n_alike], 0
-        for i in recoloured:
-            sent[i], alike[uint32(n_alike)] = colours[i], i
-            n_alike += counts[i] > 1
-    for node in range(n):
-        colours[node] = (uint64(min(counts[node], 255)) << uint64(56)) | (
-            colours[node] >> uint64(8)
-        )
-
-
-@kernel
-def _count_colours(colours: Ints, nodes: Ints, counts: Ints) -> int:
-    """Give each of these nodes the number of them that have its colour, and count the colours."""
-    size = uint64(4 * len(nodes))
-    # Colours are hashes already, so each is looked for from the slot that it names onwards.
-    holders, firsts, n_colours = np.zeros(size, uint32), np.empty(len(nodes), uint32), 0
-    for k, i in enumerate(nodes):
-        slot = ((colours[i] >> uint64(34)) * size) >> uint64(30)
-        while holders[slot] and colours[uint32(holders[slot] - 1)] != colours[i]:
-            slot = slot + uint64(1) if slot + uint64(1) < size else uint64(0)
-        if not holders[slot]:
-            holders[slot], counts[i] = i + 1, 0
-            n_colours += 1
-        firsts[k] = holders[slot] - 1
-        counts[firsts[k]] += 1
-    for k, i in enumerate(nodes):
-        counts[i] = counts[firsts[k]]
-    return n_colours
 
 
 @kernel
