@@ -53,3 +53,14 @@ def test_a_bound_verifies_wherever_time_runs_out(name, monkeypatch, tmp_path):
             verdict = gc.verify(tmp_path / "cut.proof")
             assert verdict.lower <= solution.upper
             assert solution.lower <= verdict.upper
+
+
+@pytest.mark.parametrize(("limit", "begun"), [(40, False), (80, True)])
+def test_no_dense_step_begins_that_would_end_after_the_limit(limit, begun, monkeypatch):
+    """Eigenvalues take a second at 300 nodes by this clock, so 27 at 900."""
+    sizes, eigenvalues = [], np.linalg.eigvalsh
+    problem = gc.ClusteringProblem(planted_partition([300] * 3, 0.03, 0.02, seed=1).graph)
+    monkeypatch.setattr(np.linalg, "eigvalsh", lambda A: sizes.append(len(A)) or eigenvalues(A))
+    monkeypatch.setattr(CLOCK, "now", lambda: sizes.count(300))
+    solution = gc.solve(problem, presolve=False, time_limit=limit, max_iterations=1)
+    assert solution.status == ("iteration_limit" if begun else "time_limit")

@@ -1,10 +1,12 @@
 """The fast ALM for program (2), which by default starts from the presolve's guess."""
 
+import math
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from graphcert._support.deadline import OutOfTime
 from graphcert._support.errors import TooLargeError
 from graphcert.certificates.nuclear.checker import check
 from graphcert.problems.clustering import ClusteringProblem
@@ -39,6 +41,9 @@ DENSE_NODES, MOST_DENSE_NODES = 5000, 12_000
 HIGH_RANK_MU = 4
 # Without the presolve, μ is cycled after this many steps, if the rank is at most this share of n.
 FIRST_STEPS, LOW_RANK = 16, 0.2
+# The eigenvalues of a matrix of this size are timed. Scaled by n³, so many such runs take as long
+# as the first step and its check.
+PROBE_NODES, PROBES_PER_STEP = 300, 2
 
 
 def alm(
@@ -81,6 +86,7 @@ def alm(
         if Z is None or (low_rank and not _has_memory(n, ARRAYS)):
             return
     require_dense_memory(n, ARRAYS, ADVICE)
+    _require_time_for_a_step(problem, goal)
     splitting = Splitting(problem.B, point, Z, accelerate=accelerate, box=problem.box)
     rough = accelerate and goal.tol >= ROUGH_TOL and (guessing or isinstance(point, Dense))
     high_rank = rough and _has_high_rank(problem, point, Z)
@@ -108,6 +114,17 @@ def _guess(problem: ClusteringProblem, goal: Goal, start: Point | None, as_given
     if as_given and isinstance(start, Clusters) and len(start.sizes):
         return Clusters(by_falling_size(start.labels))
     return guess_clusters(problem, goal.seed, start)
+
+
+def _require_time_for_a_step(problem: ClusteringProblem, goal: Goal) -> None:
+    """A step and its check cannot be cut short, so their time is forecast from a corner of B."""
+    if (n := problem.graph.n_nodes) <= 2 * PROBE_NODES or goal.seconds_left == math.inf:
+        return
+    corner = problem.B[:PROBE_NODES, :PROBE_NODES]
+    before = goal.seconds_left
+    np.linalg.eigvalsh(corner)
+    if (left := goal.seconds_left) <= PROBES_PER_STEP * (before - left) * (n / PROBE_NODES) ** 3:
+        raise OutOfTime
 
 
 def _has_high_rank(problem: ClusteringProblem, point: Point | None, Z: object) -> bool:
