@@ -98,3 +98,9 @@ def test_judge_finds_the_same_better_labels_on_a_symmetric_graph():
         for better in [gc.judge(other, z[rows], bound=False).better]
     }
     assert len(found) == 1
+
+
+def test_weights_that_are_too_large_are_refused_without_an_overflow():
+    ring = gc.Graph.from_edges(6, *named.cycle(6).edges, np.full(6, 8e307))
+    with pytest.raises(gc.InputError, match="largest edge weight"):
+        gc.judge(ring, [0, 0, 0, 1, 1, 1])

@@ -49,10 +49,10 @@ def _settled_by_groups(
         pairs += [hubs[apart]] if k == 0 and apart is not None else []
         kinds = np.append(kinds, np.full(np.count_nonzero(shared), -1 - k))
     size, (i, j), edges = len(kinds), np.vstack(pairs).T, links.adjacency.tocoo()
-    # No edge of the graph has this weight, or cancels it.
-    weights = np.full(len(i), 3 * np.abs(edges.data).max(initial=0) or 1)
-    added = sparse.csr_array((weights, (i, j)), shape=(size, size))
-    A = sparse.csr_array((edges.data, (edges.row, edges.col)), shape=(size, size))
+    # As a share of the heaviest, no edge of the graph has the weight 3, or cancels it.
+    shares = edges.data / np.abs(edges.data).max(initial=0)
+    added = sparse.csr_array((np.full(len(i), 3.0), (i, j)), shape=(size, size))
+    A = sparse.csr_array((shares, (edges.row, edges.col)), shape=(size, size))
     names = np.append(order.by_name, np.arange(n, size))
     larger = NodeOrder(Graph(A + added + added.T.tocsr(), range(size)), [kinds], names)
     ties = larger.rows[larger.rows < n].astype(np.int64)
